@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(weft VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-designated-field-initializers)
+include_directories(${PROJECT_SOURCE_DIR})
+
+include(cmake/dependencies.cmake)
+include(cmake/generated.cmake)
+
+# One library for each folder. tests/layers_test.cpp keeps includes to the same arrows.
+function(weft_library folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(weft_${folder} STATIC ${sources})
+  target_link_libraries(weft_${folder} PUBLIC ${ARGN})
+endfunction()
+
+weft_library(lang weft::fmt weft::utf8proc weft::abseil)
+weft_library(runtime weft::fmt weft::abseil Threads::Threads m)
+weft_library(ir weft_runtime)
+weft_library(jit weft_ir weft::llvm)
+weft_library(frontend weft_lang weft_jit weft_stdlib)
+weft_generate_lexers(weft_lang lang)
+weft_embed_standard_library(weft_stdlib stdlib)
+target_compile_definitions(weft_frontend PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+
+add_executable(weft frontend/command/main.cpp)
+target_link_libraries(weft PRIVATE weft_frontend)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

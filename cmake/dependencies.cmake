@@ -1,0 +1,22 @@
+# Libraries are linked statically where Debian allows it, because each shared one adds to the start-up time.
+find_package(Threads REQUIRED)
+
+add_library(weft::fmt INTERFACE IMPORTED)
+find_package(fmt REQUIRED)
+target_link_libraries(weft::fmt INTERFACE fmt::fmt)
+
+add_library(weft::utf8proc INTERFACE IMPORTED)
+find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)
+target_link_libraries(weft::utf8proc INTERFACE ${UTF8PROC_LIBRARY})
+
+add_library(weft::abseil INTERFACE IMPORTED)
+find_library(ABSEIL_THROW_LIBRARY NAMES libabsl_throw_delegate.a absl_throw_delegate REQUIRED)
+target_link_libraries(weft::abseil INTERFACE ${ABSEIL_THROW_LIBRARY})
+
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19/lib/cmake/llvm)
+llvm_map_components_to_libnames(llvm_libraries OrcJIT Passes X86CodeGen X86AsmParser)
+add_library(weft::llvm INTERFACE IMPORTED)
+target_include_directories(weft::llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(weft::llvm INTERFACE ${llvm_libraries})
+
+add_link_options(LINKER:--as-needed LINKER:--gc-sections)

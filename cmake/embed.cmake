@@ -1,0 +1,10 @@
+# Writes OUTPUT, a C++ file that holds every .dsl file under ROOT.
+file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/*.dsl)
+set(text "#include \"stdlib/embedded.h\"\n\nnamespace weft {\nusing namespace std::string_view_literals;\n")
+string(APPEND text "static constexpr lang::EmbeddedFile kFiles[] = {\n")
+foreach(file IN LISTS files)
+  file(READ ${ROOT}/${file} contents)
+  string(APPEND text "{\"${file}\"sv, R\"weft_source(${contents})weft_source\"sv},\n")
+endforeach()
+string(APPEND text "};\nstd::span<const lang::EmbeddedFile> standard_library() { return kFiles; }\n}\n")
+file(WRITE ${OUTPUT} "${text}")

@@ -1,0 +1,1 @@
+"""Builtins that are written in Weft."""
