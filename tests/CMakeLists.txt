@@ -16,3 +16,18 @@ weft_tests(lang weft_lang weft_stdlib)
 weft_tests(runtime weft_runtime)
 weft_tests(ir weft_ir)
 weft_tests(jit weft_jit)
+
+add_executable(layers_test layers_test.cpp)
+target_compile_options(layers_test PRIVATE -O0)
+target_compile_definitions(layers_test PRIVATE WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(layers_test PRIVATE GTest::gtest_main)
+add_test(NAME layers COMMAND layers_test)
+
+# One test for each folder of conformance/ that holds cases.
+file(GLOB subjects RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS conformance/*)
+foreach(subject IN LISTS subjects)
+  if(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${subject})
+    add_test(NAME ${subject} COMMAND ${PROJECT_SOURCE_DIR}/scripts/check --weft $<TARGET_FILE:weft>
+                                     ${CMAKE_CURRENT_SOURCE_DIR}/${subject})
+  endif()
+endforeach()
