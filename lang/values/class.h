@@ -16,7 +16,7 @@ class Class final : public Object {
 
   enum class Subclassing : uint8_t { Refused, StandardLibraryOnly, Allowed };
 
-  // Inherits `attribute_field` and `subclassing`. Only `object` has no base.
+  // Inherits `attribute_field` and `subclassing`. Only `object` has no base, and its children get an Instance's field.
   Class(std::string name, Class* base);
 
   Class* base() const { return base_.get(); }
@@ -28,10 +28,11 @@ class Class final : public Object {
   // The one way to change `members`, since it keeps that cache right. An Unbound value deletes.
   void set_member(Str* name, Value value);
   // For the tracer, which writes `members` directly when it applies or undoes an effect.
-  static void forget_cached_lookups();
+  static void forget_cached_lookups() { ++lookup_version_; }
+  // While this stays the same, `lookup` gives the same pointers, though the values behind them may change.
+  static uint64_t lookup_version() { return lookup_version_; }
 
   void visit_references(ReferenceVisitor& visitor) override;
-  void drop_references() override;
 
   std::string name;
   std::string qualified_name;
@@ -40,14 +41,23 @@ class Class final : public Object {
   Subclassing subclassing = Subclassing::Refused;
   // Scripts cannot set members of a sealed class, so a trace need not guard them. The language's own classes are sealed.
   bool sealed = false;
+  // Made by `define_class`, not by a class statement.
+  bool native = false;
 
  private:
+  const Value* search(Str* name);
+
+  static inline uint64_t lookup_version_ = 1;
+
   Ref<Class> base_;
   Ref<Dict> members_;
 };
 
-// A native class that lives as long as the process. Its base is `object` by default.
+// A native class that lives as long as the process. Its base is `object` by default, and then it starts with no
+// `attribute_field` and refuses subclasses.
 Class* define_class(std::string name, std::string_view module, Class* base = nullptr);
+// The same for a class of the language itself, which is sealed and belongs to `builtins`.
+Class* define_sealed_class(std::string name, Class* base = nullptr);
 
 // An instance of a class that a script defined.
 class Instance final : public FixedRecord<Instance, Kind::Instance, 1> {

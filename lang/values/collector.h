@@ -17,6 +17,9 @@ class Collector {
  private:
   friend class Object;
 
+  static void track(Object& object);
+  static void untrack(Object& object);
+
   static inline bool due_ = false;
 };
 

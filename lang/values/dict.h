@@ -52,9 +52,25 @@ class Dict : public Object {
   Dict(Kind kind, Class* type);
 
  private:
+  friend class Class;
+
+  template <class Matches>
+  Entry* probe(uint64_t hash, Matches matches);
+  Entry* locate(const Value& key, uint64_t hash);
+  Entry* locate_text(const Str& text);
+  size_t home_slot(uint64_t hash) const;
+  void occupy_slot(size_t index);
+  void vacate_slot(size_t index);
+  void rebuild(size_t room);
+  void note_new_layout();
+
+  bool holds_class_members_ = false;
+  uint32_t layout_version_ = 0;
   std::vector<Entry> entries_;
+  // Positions in `entries_`, by open addressing. Empty while the table is small enough to scan.
   std::vector<int32_t> slots_;
-  size_t live_count_ = 0;
+  uint32_t live_count_ = 0;
+  uint32_t first_live_ = 0;
   Ref<Dict> attributes_;
 };
 

@@ -62,6 +62,7 @@ Ref<Exception> make_exception(Class* type, std::span<const Value> arguments);
 [[noreturn]] void raise_key_error(const Value& key);
 // Picks the subclass of OSError for `error_number`. `path` may be empty.
 [[noreturn]] void raise_os_error(int error_number, const std::string& path);
+Class* os_error_class(int64_t error_number);
 
 template <class... Parts>
 [[noreturn]] void raise(Error error, fmt::format_string<Parts...> format, Parts&&... parts) {

@@ -62,7 +62,7 @@ class Native final : public Object {
   // `signature` reads as in Python: "sum(input, /, dim=None, *rest, keepdim=False, **named)". A default is None, True, False,
   // a number, a quoted string, (), or ? to leave the argument Unbound. `dim|axis` gives a keyword a second spelling.
   // It is parsed at the first call, to keep start-up short.
-  Native(std::string signature, NativeBody body, Tracing tracing, bool is_method);
+  Native(std::string signature, NativeBody body, Tracing tracing, bool is_method, const Class* receiver = nullptr);
   ~Native() override;
 
   std::string_view name() const;
@@ -70,16 +70,24 @@ class Native final : public Object {
   std::string_view parameter_name(size_t index) const;
   // Whether it binds to an instance when it is found on a class.
   bool is_method() const { return is_method_; }
+  // The class that the first argument must be an instance of, or null.
+  const Class* receiver() const { return receiver_; }
   // Matches the arguments and runs the body. The result may be a `tail_call`.
   Value invoke(const CallArguments& arguments);
 
  private:
   struct Parameters;
 
+  const Parameters& parameters() const;
+  Value invoke_in_trace(const CallArguments& arguments);
+  Value match_and_run(const CallArguments& arguments);
+  Value run(std::span<const Value> values);
+
   std::string signature_;
   NativeBody body_;
   Tracing tracing_;
   bool is_method_;
+  const Class* receiver_;
   mutable std::unique_ptr<Parameters> parameters_;
 };
 

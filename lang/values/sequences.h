@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <new>
 #include <span>
 #include <vector>
 
@@ -18,7 +19,7 @@ class Tuple final : public Object {
   static Ref<Tuple> with_size(size_t size, Class* type = nullptr);
   static Ref<Tuple> of(std::span<const Value> items, Class* type = nullptr);
   ~Tuple() override;
-  static void operator delete(void* memory);
+  static void operator delete(Tuple* tuple, std::destroying_delete_t /*tag*/);
 
   size_t size() const { return size_; }
   std::span<const Value> items() const { return {reinterpret_cast<const Value*>(this + 1), size_}; }

@@ -68,6 +68,10 @@ class Object {
   Object& operator=(const Object&) = delete;
   virtual ~Object();
 
+  // Small objects come from free lists.
+  static void* operator new(size_t size);
+  static void operator delete(void* memory, size_t size);
+
   Kind kind() const { return kind_; }
   Class* type() const { return type_; }
   bool is_record() const { return kind_ >= Kind::Instance; }
@@ -96,6 +100,7 @@ class Object {
 
  private:
   friend class Collector;
+  friend void create_builtin_classes();
 
   // Deletes without unbounded recursion, however deeply objects nest.
   static void destroy(Object* object);
