@@ -50,6 +50,8 @@ class AssumptionListener {
   virtual void assume(const Condition& condition) = 0;
   // Computing `scalar` may fail, which the program would see even if it never used the result.
   virtual void may_fail(const Scalar& scalar) = 0;
+  // Comes just before DependsOnData is thrown, while the stack still shows who asked.
+  virtual void needs_data(const char* use) = 0;
 
  protected:
   ~AssumptionListener() = default;

@@ -35,7 +35,6 @@ struct ScalarInstruction {
   ScalarOp op = ScalarOp::Constant;
   uint32_t result = 0;
   uint32_t operands[3] = {};
-  ScalarSlot constant = {};
 };
 
 using ScalarCode = std::vector<ScalarInstruction>;
