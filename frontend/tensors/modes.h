@@ -8,22 +8,23 @@
 namespace weft::frontend {
 
 // The standard library sees it as `weft._native._modes`, with each field as an attribute: kGradEnabled is `grad_enabled`.
-class Modes final : public lang::FixedRecord<Modes, lang::host_kind(2), 13> {
+class Modes final : public lang::FixedRecord<Modes, lang::host_kind(2), 14> {
  public:
   enum Field : uint32_t {
-    kGradEnabled,    // a bool
-    kInference,      // a bool
-    kAutocastCpu,    // a dtype, or None where autocast is off
-    kAutocastCuda,   // the same
-    kDefaultDevice,  // a device
-    kDeviceStack,    // None, or (the default device to restore, the rest of the stack)
-    kDefaultDtype,   // a dtype
-    kSeed,           // an int
-    kDraws,          // an int: how many random tensors have been drawn since the seed was set
-    kSequence,       // an int: how many tape nodes have been made
-    kSavedHooks,     // None, or (pack, unpack) for tensors that the tape saves
-    kBackwardPass,   // None, or the backward pass that is running
-    kStrict,         // during a trace, None or the name of what forbids a break here
+    kGradEnabled,     // a bool
+    kInference,       // a bool
+    kAutocastCpu,     // a dtype, or None where autocast is off
+    kAutocastCuda,    // the same
+    kDefaultDevice,   // a device
+    kDeviceStack,     // None, or (the default device to restore, the rest of the stack)
+    kDefaultDtype,    // a dtype
+    kSeed,            // an int
+    kDraws,           // an int: how many random tensors have been drawn since the seed was set
+    kSequence,        // an int: how many tape nodes have been made
+    kSavedHooks,      // None, or (pack, unpack) for tensors that the tape saves
+    kBackwardPass,    // None, or the backward pass that is running
+    kStrict,          // in a compiled call, None or the words for what forbids a graph break here
+    kBackwardStrict,  // what kStrict becomes for a backward pass, or False where it stays as it is
   };
   using FixedRecord::FixedRecord;
 
@@ -45,6 +46,18 @@ class WithoutGradients {
   WithoutGradients(const WithoutGradients&) = delete;
   WithoutGradients& operator=(const WithoutGradients&) = delete;
 };
+
+// While one lives, ops record gradients whatever the mode.
+class GradientsOn {
+ public:
+  GradientsOn();
+  ~GradientsOn();
+  GradientsOn(const GradientsOn&) = delete;
+  GradientsOn& operator=(const GradientsOn&) = delete;
+};
+
+// Calls user code from inside an op, free of any WithoutGradients.
+Value call_hook(const Value& hook, const Value& argument);
 
 // Dtypes and devices as values of the language. Equal ones are one object.
 class DTypeObject final : public lang::Object {

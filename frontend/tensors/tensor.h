@@ -71,6 +71,7 @@ class TensorObject final : public lang::FixedRecord<TensorObject, lang::host_kin
     kInference = 1,    // made under inference_mode
     kUnversioned = 2,  // reached through `.data`, so its writes are not counted
     kNoGradView = 4,   // a view taken while gradients were off
+    kRetainsGrad = 8,
   };
   using FixedRecord::FixedRecord;
 

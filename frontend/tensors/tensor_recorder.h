@@ -1,0 +1,30 @@
+// What tensors tell a trace, beyond what the language tells it.
+#pragma once
+
+#include "frontend/tensors/tensor.h"
+#include "ir/graph/graph.h"
+
+namespace weft::frontend {
+
+class TensorRecorder {
+ public:
+  virtual ir::Graph& graph() = 0;
+  // Appends a node that stands for the script's present line.
+  virtual void record(ir::Node node) = 0;
+
+  // As lang::Recorder's hooks, for the part of an older tensor that is not in its fields.
+  virtual void read_geometry(TensorObject& tensor) = 0;
+  virtual void write_geometry(TensorObject& tensor) = 0;
+  virtual void mark_dynamic(TensorObject& tensor, int dim) = 0;
+
+  // Ends the graph, because `use` needs the elements of a tensor.
+  [[noreturn]] virtual void break_for_data(const char* use) = 0;
+
+ protected:
+  ~TensorRecorder() = default;
+};
+
+// Set exactly while lang::active_recorder is.
+inline TensorRecorder* tensor_recorder = nullptr;
+
+}  // namespace weft::frontend

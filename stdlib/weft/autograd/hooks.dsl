@@ -1,0 +1,63 @@
+"""The methods of Tensor that need Weft code: hooks on gradients, and copying."""
+
+import copy
+from typing import Any, Callable
+
+from weft._native import Tensor, _accumulate_hooks, _edge, _hooks
+
+
+class HookHandle:
+    """The key of one entry in a table of hooks."""
+
+    def __init__(self, table: dict, entry: Any) -> None:
+        self._table = table
+        table[self] = entry
+
+    def remove(self) -> None:
+        self._table.pop(self, None)
+
+    def __enter__(self) -> "HookHandle":
+        return self
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        self.remove()
+
+
+def register_hook(self: Tensor, hook: Callable[[Tensor], Tensor | None]) -> HookHandle:
+    """Calls `hook` with this tensor's whole gradient. What it returns, if not None, takes the gradient's place."""
+    if not self.requires_grad:
+        raise RuntimeError("cannot register a hook on a tensor that doesn't require gradient")
+    target, output = _edge(self)
+    return HookHandle(_hooks(target, create=True), (output, hook))
+
+
+def register_post_accumulate_grad_hook(self: Tensor, hook: Callable[[Tensor], None]) -> HookHandle:
+    """Calls `hook` with this leaf each time that a backward pass has updated its `grad`."""
+    if not self.requires_grad:
+        raise RuntimeError("cannot register a hook on a tensor that doesn't require gradient")
+    if not self.is_leaf:
+        raise RuntimeError("post accumulate grad hooks cannot be registered on non-leaf tensors")
+    return HookHandle(_accumulate_hooks(self, create=True), hook)
+
+
+def _copy(self: Tensor) -> Tensor:
+    twin = Tensor._make_subclass(type(self), self, self.requires_grad)
+    twin.__dict__.update(self.__dict__)
+    return twin
+
+
+def _deepcopy(self: Tensor, memo: dict) -> Tensor:
+    if not self.is_leaf:
+        raise RuntimeError("Only Tensors created explicitly by the user (graph leaves) support deepcopy. Detach this one first")
+    twin = Tensor._make_subclass(type(self), self.detach().clone(), self.requires_grad)
+    # As in PyTorch, a Parameter's copy starts with no gradient.
+    if self.grad is not None and type(self) is Tensor:
+        twin.grad = copy.deepcopy(self.grad, memo)
+    twin.__dict__.update(copy.deepcopy(self.__dict__, memo))
+    return twin
+
+
+Tensor.register_hook = register_hook
+Tensor.register_post_accumulate_grad_hook = register_post_accumulate_grad_hook
+Tensor.__copy__ = _copy
+Tensor.__deepcopy__ = _deepcopy

@@ -1,0 +1,81 @@
+"""Trading compute for memory: what a function would save for the backward pass is computed again there instead."""
+
+from typing import Any, Callable
+
+from weft._native import Tensor, _modes
+from weft.autograd.grad_mode import enable_grad
+from weft.autograd.graph import saved_tensors_hooks
+from weft.autograd.function import Function
+
+
+class CheckpointError(RuntimeError):
+    pass
+
+
+class _KeepInputs(Function):
+    """Saves the arguments on the tape, so that an outer checkpoint lets go of them too, and a write to one is noticed."""
+
+    @staticmethod
+    def forward(ctx: Any, anchor: Tensor, *tensors: Tensor) -> Tensor:
+        ctx.save_for_backward(*tensors)
+        return anchor.new_empty(0)
+
+
+class _Region:
+    """One checkpointed call."""
+
+    def __init__(self, fn: Callable, args: tuple, named: dict, replays_draws: bool) -> None:
+        self.fn, self.named = fn, named
+        self.places = [i for i, arg in enumerate(args) if isinstance(arg, Tensor)]
+        self.args = [None if isinstance(arg, Tensor) else arg for arg in args]
+        self.keeper = None
+        if self.places:
+            tensors = [args[i] for i in self.places]
+            self.keeper = _KeepInputs.apply(tensors[0].new_empty(0).float().requires_grad_(), *tensors).grad_fn
+        self.draws = (_modes.seed, _modes.draws) if replays_draws else None
+        self.autocast = (_modes.autocast_cpu, _modes.autocast_cuda)
+        self.count = 0
+        self.recomputed = {}
+
+    def pack(self, tensor: Tensor) -> tuple:
+        self.count += 1
+        return self.count - 1, tensor.shape, tensor.dtype
+
+    def unpack(self, packed: tuple) -> Tensor:
+        position, shape, dtype = packed
+        if position not in self.recomputed:
+            self.recompute()
+        tensor = self.recomputed.pop(position)
+        if tensor.dim() != len(shape) or tensor.dtype != dtype:
+            raise CheckpointError(f"checkpoint: a saved {dtype} {shape} was recomputed as {tensor.dtype} {tensor.shape}")
+        return tensor
+
+    def recompute(self) -> None:
+        args, saved = list(self.args), []
+        for i, tensor in zip(self.places, self.keeper._saved_tensors() if self.keeper else ()):
+            args[i] = tensor
+        outer = (_modes.seed, _modes.draws, _modes.autocast_cpu, _modes.autocast_cuda)
+        try:
+            if self.draws is not None:
+                _modes.seed, _modes.draws = self.draws
+            _modes.autocast_cpu, _modes.autocast_cuda = self.autocast
+            with enable_grad(), saved_tensors_hooks(lambda tensor: saved.append(tensor) or tensor, lambda tensor: tensor):
+                self.fn(*args, **self.named)
+        finally:
+            _modes.autocast_cpu, _modes.autocast_cuda = outer[2:]
+            if self.draws is not None:
+                _modes.seed, _modes.draws = outer[:2]
+        if len(saved) != self.count:
+            raise CheckpointError(f"checkpoint: the function saved {self.count} tensors, and {len(saved)} when it ran again")
+        self.recomputed = dict(enumerate(saved))
+
+
+def checkpoint(
+    function: Callable, *args: Any, use_reentrant: bool | None = None, preserve_rng_state: bool = True, **named: Any
+) -> Any:
+    """Calls `function`, keeping only its arguments for the backward pass. Both values of `use_reentrant` do the same."""
+    if not _modes.grad_enabled:
+        return function(*args, **named)
+    region = _Region(function, args, named, preserve_rng_state)
+    with saved_tensors_hooks(region.pack, region.unpack):
+        return function(*args, **named)
