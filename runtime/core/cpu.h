@@ -19,7 +19,7 @@ constexpr std::string_view name_of(VectorLevel level) { return level == VectorLe
 
 // The features that code for `level` may use, as LLVM spells them.
 constexpr std::string_view features_of(VectorLevel level) {
-  return level == VectorLevel::Avx512 ? "+avx2,+fma,+f16c,+bmi,+bmi2,+avx512f,+avx512bw,+avx512dq,+avx512vl"
+  return level == VectorLevel::Avx512 ? "+avx2,+fma,+f16c,+bmi,+bmi2,+avx512f,+avx512bw,+avx512dq,+avx512vl,+evex512"
                                       : "+avx2,+fma,+f16c,+bmi,+bmi2";
 }
 

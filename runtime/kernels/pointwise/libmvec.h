@@ -1,0 +1,116 @@
+// Transcendental functions over runs, through glibc's vector library, for any vector width.
+// A file includes this inside a target region, after the headers below, and declares the library's functions for its width.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/kernels/loops/vector.h"
+#include "runtime/kernels/pointwise/runs.h"
+
+// Declares both precisions of each function as overloads in `Library`, under the names of the x86-64 vector function ABI.
+#define WEFT_LIBMVEC_UNARY(name, floats, doubles)            \
+  static Floats name(Floats) __asm__(floats "v_" #name "f"); \
+  static Doubles name(Doubles) __asm__(doubles "v_" #name);
+
+#define WEFT_DECLARE_LIBMVEC(Library, bytes, floats, doubles)       \
+  struct Library {                                                  \
+    static constexpr int kBytes = bytes;                            \
+    using Floats = Vector<float, kBytes>;                           \
+    using Doubles = Vector<double, kBytes>;                         \
+    WEFT_LIBMVEC_UNARY(exp, floats, doubles)                        \
+    WEFT_LIBMVEC_UNARY(exp2, floats, doubles)                       \
+    WEFT_LIBMVEC_UNARY(expm1, floats, doubles)                      \
+    WEFT_LIBMVEC_UNARY(log, floats, doubles)                        \
+    WEFT_LIBMVEC_UNARY(log2, floats, doubles)                       \
+    WEFT_LIBMVEC_UNARY(log1p, floats, doubles)                      \
+    WEFT_LIBMVEC_UNARY(sin, floats, doubles)                        \
+    WEFT_LIBMVEC_UNARY(cos, floats, doubles)                        \
+    WEFT_LIBMVEC_UNARY(tanh, floats, doubles)                       \
+    WEFT_LIBMVEC_UNARY(erf, floats, doubles)                        \
+    static Floats pow(Floats, Floats) __asm__(floats "vv_powf");    \
+    static Doubles pow(Doubles, Doubles) __asm__(doubles "vv_pow"); \
+  }
+
+namespace weft::runtime {
+
+template <typename Library, typename T>
+class Transcendentals {
+ public:
+  static RunKernel kernel_for(Function function) {
+    // clang-format off
+    switch (function) {
+      case Function::Exp: return unary<exp>;
+      case Function::Exp2: return unary<Library::exp2>;
+      case Function::Expm1: return unary<keeping_zero<Library::expm1>>;
+      case Function::Log: return unary<Library::log>;
+      case Function::Log2: return unary<Library::log2>;
+      case Function::Log1p: return unary<keeping_zero<Library::log1p>>;
+      case Function::Sin: return unary<keeping_zero<Library::sin>>;
+      case Function::Cos: return unary<Library::cos>;
+      case Function::Tanh: return unary<keeping_zero<Library::tanh>>;
+      case Function::Erf: return unary<keeping_zero<Library::erf>>;
+      case Function::Sigmoid: return unary<sigmoid>;
+      case Function::Power: return power;
+      default: return nullptr;
+    }
+    // clang-format on
+  }
+
+ private:
+  static constexpr int kBytes = Library::kBytes;
+  static constexpr int64_t kLanes = kBytes / sizeof(T);
+  using V = Vector<T, kBytes>;
+
+  // The library leaves its vector code where the result underflows, which masked scores do in half their lanes.
+  static V exp(V x) {
+    constexpr T kUnderflow = sizeof(T) == sizeof(float) ? -104 : -746;
+    const auto vanishes = x < kUnderflow;
+    return vanishes ? V{} : Library::exp(vanishes ? V{} : x);
+  }
+
+  static V sigmoid(V x) { return 1 / (1 + exp(-x)); }
+
+  // The library does not promise the sign of a zero.
+  template <V (*kFunction)(V)>
+  static V keeping_zero(V x) {
+    const V result = kFunction(x);
+    return x == 0 ? x : result;
+  }
+
+  // A tail also goes through the vector code, so that a result does not depend on its position.
+  static V load_tail(const T* x, int64_t count) {
+    V padded = V{} + 1;
+    __builtin_memcpy(&padded, x, count * sizeof(T));
+    return padded;
+  }
+
+  static void store_tail(T* out, V value, int64_t count) { __builtin_memcpy(out, &value, count * sizeof(T)); }
+
+  template <V (*kFunction)(V)>
+  static void unary(void* result, const void* const* inputs, int64_t count) {
+    T* out = static_cast<T*>(result);
+    const T* x = static_cast<const T*>(inputs[0]);
+    int64_t i = 0;
+    for (; i + kLanes <= count; i += kLanes) vector_at<kBytes>(out + i).value = kFunction(vector_at<kBytes>(x + i).value);
+    if (i < count) store_tail(out + i, kFunction(load_tail(x + i, count - i)), count - i);
+  }
+
+  static void power(void* result, const void* const* inputs, int64_t count) {
+    T* out = static_cast<T*>(result);
+    const T* x = static_cast<const T*>(inputs[0]);
+    const T* y = static_cast<const T*>(inputs[1]);
+    int64_t i = 0;
+    for (; i + kLanes <= count; i += kLanes) {
+      vector_at<kBytes>(out + i).value = Library::pow(vector_at<kBytes>(x + i).value, vector_at<kBytes>(y + i).value);
+    }
+    if (i < count) store_tail(out + i, Library::pow(load_tail(x + i, count - i), load_tail(y + i, count - i)), count - i);
+  }
+};
+
+template <typename Library>
+RunKernel libmvec_kernel(Function function, DType dtype) {
+  if (dtype == DType::Float32) return Transcendentals<Library, float>::kernel_for(function);
+  return dtype == DType::Float64 ? Transcendentals<Library, double>::kernel_for(function) : nullptr;
+}
+
+}  // namespace weft::runtime

@@ -1,0 +1,103 @@
+// Chooses how a product is computed, and cuts it into parts for threads. No sum is cut, so threads never change a result.
+#include "runtime/kernels/products/partition.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace weft::runtime {
+namespace {
+
+// The multiply-adds that take about two microseconds.
+constexpr int64_t kTileWorkPerTask = 128 << 10;
+constexpr int64_t kStripWorkPerTask = 16 << 10;
+// What it costs to bring one element to the multipliers, in multiply-adds.
+constexpr int64_t kCostOfPacking = 8;
+constexpr int64_t kCostOfReading = 4;
+
+template <bool kByColumns>
+void integer_strip(const Strip& strip) {
+  for (int64_t row = 0; row < strip.rows; ++row) {
+    const uint64_t* a = static_cast<const uint64_t*>(strip.a) + row * strip.a_stride;
+    uint64_t* c = static_cast<uint64_t*>(strip.c) + row * strip.c_stride;
+    for (int64_t line = 0; line < (kByColumns ? strip.columns : strip.depth); ++line) {
+      const uint64_t* b = static_cast<const uint64_t*>(strip.b) + line * strip.b_stride;
+      const int64_t length = kByColumns ? strip.depth : strip.columns;
+      for (int64_t i = 0; i < length; ++i) c[kByColumns ? line : i] += a[kByColumns ? i : line] * b[i];
+    }
+  }
+}
+
+// Every integer dtype wraps around as the low bits of int64 do.
+constexpr ProductKernels kIntegerKernels{DType::Int64, 1, 1, integer_strip<false>, integer_strip<true>, {}};
+
+const ProductKernels& kernels_for(const Microkernels& microkernels, DType dtype) {
+  if (!is_floating(dtype)) return kIntegerKernels;
+  return dtype == DType::Float64 ? microkernels.float64 : microkernels.float32;
+}
+
+// Strips want few rows, and tiles want the output's rows dense.
+bool is_better_transposed(const Product& product) {
+  constexpr int64_t kShortestDot = 16;
+  if (product.rows <= kStripRows) return product.columns < product.rows;
+  if (product.columns <= kStripRows && (product.depth >= kShortestDot || product.a.row_stride == 1)) return true;
+  return product.out.column_stride != 1 && product.out.row_stride == 1;
+}
+
+}  // namespace
+
+Partition::Partition(const Microkernels& microkernels, const Product& original, int64_t copies, int64_t threads)
+    : kernels_(&kernels_for(microkernels, original.out.dtype)), transposed_(is_better_transposed(original)) {
+  const Product product = transposed_ ? original.transposed() : original;
+  in_strips_ = product.rows <= kStripRows || product.depth == 0 || kernels_ == &kIntegerKernels;
+  height_ = product.rows;
+  width_ = product.columns;
+  const int64_t work = product.rows * product.columns * std::max<int64_t>(product.depth, 1);
+  const int64_t work_per_task = in_strips_ ? kStripWorkPerTask : kTileWorkPerTask;
+  threads = std::min(threads, copies * work / work_per_task);
+  parallel_ = threads > 1;
+  if (!parallel_) return;
+
+  if (!in_strips_) {
+    cut_tiles(product, copies, threads);
+  } else if (product.rows <= kStripRows) {
+    width_ = round_up(divide_up(product.columns, divide_up(threads, copies)), 16);
+  } else {
+    height_ = divide_up(product.rows, divide_up(threads, copies));
+  }
+  down_ = divide_up(product.rows, height_);
+  across_ = divide_up(product.columns, width_);
+  grain_ = divide_up(work_per_task * part_count(), work);
+}
+
+// Parts above one another pack the same columns of b, and parts side by side read the same rows of a.
+void Partition::cut_tiles(const Product& product, int64_t copies, int64_t threads) {
+  const int64_t cost_of_a = product.a.has_dense_rows_of(kernels_->dtype) ? kCostOfReading : kCostOfPacking;
+  const int64_t fewest_across = divide_up(product.columns, packed_columns(*kernels_, product.depth));
+  int64_t best = std::numeric_limits<int64_t>::max();
+  for (int64_t across = fewest_across; across < fewest_across + threads; ++across) {
+    const int64_t width = std::min(product.columns, round_up(divide_up(product.columns, across), kernels_->tile_columns()));
+    const int64_t in_a_row = copies * divide_up(product.columns, width);
+    for (const int64_t down : {divide_up(threads, in_a_row), threads / std::gcd(in_a_row, threads)}) {
+      const int64_t height = std::max(divide_up(product.rows, down), kTileRows);
+      const int64_t rounds = divide_up(in_a_row * divide_up(product.rows, height), threads);
+      const int64_t cost = rounds * (height * width + kCostOfPacking * width + cost_of_a * height);
+      if (cost >= best) continue;
+      best = cost;
+      height_ = height;
+      width_ = width;
+    }
+  }
+}
+
+void Partition::run_part(const Product& original, int64_t part) const {
+  const Product product = transposed_ ? original.transposed() : original;
+  const auto multiply = in_strips_ ? multiply_in_strips : multiply_in_tiles;
+  if (part_count() == 1) return multiply(*kernels_, product);
+  const int64_t row = part / across_ * height_;
+  const int64_t column = part % across_ * width_;
+  multiply(*kernels_,
+           product.part(row, column, std::min(height_, product.rows - row), std::min(width_, product.columns - column)));
+}
+
+}  // namespace weft::runtime
