@@ -1,0 +1,104 @@
+"""Mixed precision: matrix products in 16 bits, and everything delicate in float32."""
+
+import functools
+
+import weft
+from weft._lacking import missing_names, refuse
+from weft._native import _modes
+
+_MODE_FIELDS = {"cpu": "autocast_cpu", "cuda": "autocast_cuda"}
+
+
+def _mode_field(device_type: str) -> str:
+    if not isinstance(device_type, str):
+        raise ValueError(f"autocast takes device_type as a str, not as a {type(device_type).__name__}")
+    if device_type not in _MODE_FIELDS:
+        raise RuntimeError(f"autocast works on 'cpu' and 'cuda', not on '{device_type}'")
+    return _MODE_FIELDS[device_type]
+
+
+def is_autocast_enabled(device_type: str = "cuda") -> bool:
+    return getattr(_modes, _mode_field(device_type)) is not None
+
+
+def get_autocast_dtype(device_type: str) -> dtype:
+    """The dtype of the enclosing `autocast`, or else the device's usual one."""
+    current = getattr(_modes, _mode_field(device_type))
+    if current is not None:
+        return current
+    return weft.bfloat16 if device_type == "cpu" else weft.float16
+
+
+class autocast:
+    """A context or decorator within which products run in `dtype`. `cache_enabled` only tunes PyTorch's speed."""
+
+    def __init__(
+        self, device_type: str, dtype: dtype | None = None, enabled: bool = True, cache_enabled: bool | None = None
+    ) -> None:
+        self._field = _mode_field(device_type)
+        self.device = device_type
+        self.fast_dtype = get_autocast_dtype(device_type) if dtype is None else dtype
+        self._enabled = enabled and self.fast_dtype is not weft.float32
+        if self._enabled and self.fast_dtype is not weft.bfloat16 and self.fast_dtype is not weft.float16:
+            raise RuntimeError(f"autocast lowers to bfloat16 or float16, not to {self.fast_dtype}")
+        # A stack, because one object may be entered again while it is open.
+        self._outer = []
+
+    def __enter__(self) -> autocast:
+        self._outer.append(getattr(_modes, self._field))
+        setattr(_modes, self._field, self.fast_dtype if self._enabled else None)
+        return self
+
+    def __exit__(self, *error: object) -> bool:
+        setattr(_modes, self._field, self._outer.pop())
+        return False
+
+    def __call__(self, function: Callable) -> Callable:
+        @functools.wraps(function)
+        def with_autocast(*args: object, **kwargs: object) -> object:
+            with self:
+                return function(*args, **kwargs)
+
+        return with_autocast
+
+
+class GradScaler:
+    """Loss scaling in its disabled state, which is also what PyTorch gives for a device that is absent."""
+
+    def __init__(
+        self,
+        device: str = "cuda",
+        init_scale: float = 65536.0,
+        growth_factor: float = 2.0,
+        backoff_factor: float = 0.5,
+        growth_interval: int = 2000,
+        enabled: bool = True,
+    ) -> None:
+        refuse("GradScaler (train in bfloat16 instead)", enabled=enabled and (device != "cuda" or weft.cuda.is_available()))
+
+    def is_enabled(self) -> bool:
+        return False
+
+    def get_scale(self) -> float:
+        return 1.0
+
+    def scale(self, outputs: Tensor) -> Tensor:
+        return outputs
+
+    def unscale_(self, optimizer: Optimizer) -> None:
+        """Gradients were not scaled, so they stay as they are."""
+
+    def step(self, optimizer: Optimizer, *args: object, **kwargs: object) -> object:
+        return optimizer.step(*args, **kwargs)
+
+    def update(self, new_scale: float | None = None) -> None:
+        """The scale stays at one."""
+
+    def state_dict(self) -> dict:
+        return {}
+
+    def load_state_dict(self, state_dict: dict) -> None:
+        """A disabled scaler has no state."""
+
+
+__getattr__ = missing_names("weft.amp")

@@ -1,0 +1,53 @@
+"""Gradient clipping. `foreach` only tunes PyTorch's speed."""
+
+import weft
+from weft._lacking import missing_names
+
+
+def _as_list(tensors: Tensor | Iterable[Tensor]) -> list[Tensor]:
+    return [tensors] if weft.is_tensor(tensors) else list(tensors)
+
+
+def _gradients(parameters: Tensor | Iterable[Tensor]) -> list[Tensor]:
+    return [parameter.grad for parameter in _as_list(parameters) if parameter.grad is not None]
+
+
+def get_total_norm(
+    tensors: Tensor | Iterable[Tensor], norm_type: float = 2.0, error_if_nonfinite: bool = False, foreach: bool | None = None
+) -> Tensor:
+    """The norm of all the tensors' elements, as if they were one vector."""
+    tensors, order = _as_list(tensors), float(norm_type)
+    if not tensors:
+        return weft.tensor(0.0)
+    with weft.no_grad():
+        total = weft.stack([tensor.norm(order) for tensor in tensors]).norm(order)
+    if error_if_nonfinite and not total.isfinite():
+        raise RuntimeError(f"the total norm of order {order} is non-finite, so the gradients cannot be clipped")
+    return total
+
+
+def clip_grad_norm_(
+    parameters: Tensor | Iterable[Tensor],
+    max_norm: float,
+    norm_type: float = 2.0,
+    error_if_nonfinite: bool = False,
+    foreach: bool | None = None,
+) -> Tensor:
+    """Scales all gradients alike so that their total norm is at most `max_norm`. Returns the norm that they had."""
+    gradients = _gradients(parameters)
+    total = get_total_norm(gradients, norm_type, error_if_nonfinite)
+    # Multiplying by 1 costs less than the graph break that a test of the norm would be.
+    factor = (max_norm / (total + 1e-6)).clamp(max=1.0)
+    with weft.no_grad():
+        for gradient in gradients:
+            gradient.mul_(factor)
+    return total
+
+
+def clip_grad_value_(parameters: Tensor | Iterable[Tensor], clip_value: float, foreach: bool | None = None) -> None:
+    with weft.no_grad():
+        for gradient in _gradients(parameters):
+            gradient.clamp_(-clip_value, clip_value)
+
+
+__getattr__ = missing_names("weft.nn.utils")
