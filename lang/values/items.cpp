@@ -235,14 +235,18 @@ int64_t plain_length(const Value& container) {
   }
 }
 
-int64_t length(const Value& container) {
+Value length_value(const Value& container) {
   if (is_plain(container)) return plain_length(container);
   const Value method = find_special(container, special.len);
   if (method.is_unbound()) raise_no_length(container);
-  const int64_t result = to_int(call_special(method, {container}));
-  if (result < 0) raise(Error::ValueError, "__len__() should return >= 0");
-  return result;
+  Value result = call_special(method, {container});
+  if (result.tag() == Tag::SymbolicInt) return result;
+  const int64_t count = to_int(result);
+  if (count < 0) raise(Error::ValueError, "__len__() should return >= 0");
+  return count;
 }
+
+int64_t length(const Value& container) { return is_plain(container) ? plain_length(container) : to_int(length_value(container)); }
 
 bool contains_by_iteration(const Value& iterable, const Value& item) {
   Class* type = type_of(iterable);

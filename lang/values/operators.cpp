@@ -91,16 +91,16 @@ Value try_compare(Comparison op, const Value& left, const Value& right) {
   return right_first ? compare_by_method(op, left, right) : compare_by_method(mirrored(op), right, left);
 }
 
-bool object_truth(const Value& value) {
+Value object_truth(const Value& value) {
   if (value.is<Range>()) return Progression(value.as<Range>()).count != 0;
   if (is_plain(value)) return value.is<Slice>() || plain_length(value) != 0;
   if (const Value method = find_special(value, special.boolean); !method.is_unbound()) {
-    const Value result = call_special(method, {value});
+    Value result = call_special(method, {value});
     if (type_of(result) != classes.boolean)
       raise(Error::TypeError, "__bool__ should return bool, returned {}", type_name(result));
-    return truth(result);
+    return result;
   }
-  return type_of(value)->lookup(special.len) == nullptr || length(value) != 0;
+  return type_of(value)->lookup(special.len) == nullptr ? Value(true) : truth_value(length_value(value));
 }
 
 }  // namespace
@@ -153,26 +153,29 @@ bool equal(const Value& left, const Value& right) {
   return truth(compare(Comparison::Equal, left, right));
 }
 
-bool truth(const Value& value) {
+Value truth_value(const Value& value) {
   switch (value.tag()) {
     case Tag::Bool:
+    case Tag::SymbolicBool:
+      return value;
     case Tag::Int:
       return value.as_bool();
     case Tag::Float:
       return value.as_float() != 0;
-    case Tag::SymbolicBool:
-      return concrete(value, Use::Branch).as_bool();
     case Tag::SymbolicInt:
     case Tag::SymbolicFloat:
-      return truth(active_recorder->compare(Comparison::NotEqual, value, 0));
+      return active_recorder->compare(Comparison::NotEqual, value, 0);
     case Tag::Object:
       return object_truth(value);
-    case Tag::Ellipsis:
-    case Tag::NotImplemented:
-      return true;
     default:
-      return false;
+      return !value.is_none();
   }
+}
+
+bool truth(const Value& value) {
+  if (value.is_bool() || value.is_int()) return value.as_bool();
+  const Value flag = truth_value(value);
+  return flag.is_bool() ? flag.as_bool() : concrete(flag, Use::Branch).as_bool();
 }
 
 bool is_callable(const Value& value) {

@@ -57,6 +57,10 @@ Value begin_plain_get_item(const Value& container, const Value& key);
 void plain_set_item(const Value& container, const Value& key, const Value& value);
 void plain_delete_item(const Value& container, const Value& key);
 
+// As `truth` and `length`, but a symbolic answer stays symbolic.
+Value truth_value(const Value& value);
+Value length_value(const Value& container);
+
 // Whether iterating gives the item.
 bool contains_by_iteration(const Value& iterable, const Value& item);
 

@@ -1,0 +1,86 @@
+// The builtins that ask about any object: its class, attributes, length, hash and identity.
+#include <algorithm>
+
+#include "lang/builtins/core/parts.h"
+
+namespace weft::lang::core {
+namespace {
+
+bool derives_from_any(const Class* type, const Value& wanted, const char* function) {
+  if (wanted.is<Class>()) return type->derives_from(&wanted.as<Class>());
+  if (!wanted.is<Tuple>()) raise(Error::TypeError, "{}() arg 2 must be a type, a tuple of types, or a union", function);
+  const RecursionGuard guard;
+  const std::span<const Value> choices = wanted.as<Tuple>().items();
+  return std::any_of(choices.begin(), choices.end(),
+                     [&](const Value& choice) { return derives_from_any(type, choice, function); });
+}
+
+Value read_attribute(const Arguments& a) {
+  if (a[2].is_unbound()) return begin_get_attribute(a[0], name_argument(a, 1));
+  Value value = find_attribute(a[0], name_argument(a, 1));
+  return value.is_unbound() ? a[2] : value;
+}
+
+Value list_attribute_names(const Value& object) {
+  const Ref<Set> names = make<Set>();
+  if (Dict* attributes = own_attributes(object)) update_set(BinaryOperator::Or, *names, attributes);
+  if (!object.is<Module>()) {
+    for (Class* type = object.is<Class>() ? &object.as<Class>() : type_of(object); type != nullptr; type = type->base()) {
+      update_set(BinaryOperator::Or, *names, &type->members());
+    }
+  }
+  return make_list(collect(names));
+}
+
+const Value& required_subject(const Arguments& a) {
+  if (a[0].is_unbound()) raise(Error::NotImplementedError, "{}() with no argument is not supported", a.callee().name());
+  return a[0];
+}
+
+Value directory(const Arguments& a) {
+  const Value hook = find_special(required_subject(a), intern("__dir__"));
+  return make_list(
+      sort_values(collect(hook.is_unbound() ? list_attribute_names(a[0]) : call_special(hook, {a[0]})), Value(), false));
+}
+
+Value variables(const Arguments& a) {
+  static Str* const name = intern("__dict__");
+  Value table = find_attribute(required_subject(a), name);
+  if (table.is_unbound()) raise(Error::TypeError, "vars() argument must have __dict__ attribute");
+  return table;
+}
+
+// An address would be a different one at each run of a graph.
+Value identity(const Arguments& a) {
+  if (active_recorder != nullptr) active_recorder->break_for_effect("id");
+  return a[0].is_object() ? a[0].bits() : a[0].bits() * 16 + static_cast<uint64_t>(a[0].tag());
+}
+
+}  // namespace
+
+void install_reflection(Module& builtins) {
+  add_function(builtins, "isinstance(object, types, /)",
+               [](const Arguments& a) { return Value(derives_from_any(type_of(a[0]), a[1], "isinstance")); });
+  add_function(builtins, "issubclass(cls, types, /)", [](const Arguments& a) {
+    if (!a[0].is<Class>()) raise(Error::TypeError, "issubclass() arg 1 must be a class");
+    return Value(derives_from_any(&a[0].as<Class>(), a[1], "issubclass"));
+  });
+  add_function(builtins, "getattr(object, name, default=?, /)", read_attribute);
+  add_function(builtins, "hasattr(object, name, /)",
+               [](const Arguments& a) { return Value(!find_attribute(a[0], name_argument(a, 1)).is_unbound()); });
+  add_function(builtins, "setattr(object, name, value, /)",
+               [](const Arguments& a) { return begin_set_attribute(a[0], name_argument(a, 1), a[2]); });
+  add_function(builtins, "delattr(object, name, /)", [](const Arguments& a) {
+    delete_attribute(a[0], name_argument(a, 1));
+    return Value();
+  });
+  add_function(builtins, "dir(object=?, /)", directory);
+  add_method(classes.object, "__dir__(self, /)", [](const Arguments& a) { return list_attribute_names(a[0]); });
+  add_function(builtins, "vars(object=?, /)", variables);
+  add_function(builtins, "callable(object, /)", [](const Arguments& a) { return Value(is_callable(a[0])); });
+  add_function(builtins, "len(object, /)", [](const Arguments& a) { return length_value(a[0]); });
+  add_function(builtins, "hash(object, /)", [](const Arguments& a) { return Value(hash(a[0])); });
+  add_function(builtins, "id(object, /)", identity);
+}
+
+}  // namespace weft::lang::core
