@@ -1,1 +1,108 @@
-int main() { return 0; }
+// The `weft` program: prepares the process, runs a script, and turns the way it ended into an exit status.
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+#include "frontend/command/info.h"
+#include "frontend/command/options.h"
+#include "lang/builtins/install.h"
+#include "lang/values/protocols.h"
+#include "lang/vm/safe_points.h"
+#include "lang/vm/traceback.h"
+#include "stdlib/embedded.h"
+
+namespace weft {
+namespace {
+
+// A thousand nested calls may each pass through native code. Linux leaves at least 128 MiB for the main stack to grow into.
+void enlarge_stack() {
+  constexpr rlim_t kWanted = rlim_t{96} << 20;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= kWanted) return;
+  limit.rlim_cur = std::min(kWanted, limit.rlim_max);
+  setrlimit(RLIMIT_STACK, &limit);
+}
+
+void handle_signals() {
+  // A write to a closed pipe then fails, and becomes BrokenPipeError.
+  std::signal(SIGPIPE, SIG_IGN);
+  // Without SA_RESTART, so that Ctrl-C also ends a read or a sleep. A job started in the background goes on ignoring it.
+  struct sigaction action{};
+  if (sigaction(SIGINT, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) return;
+  action.sa_handler = [](int) { lang::request_interrupt(); };
+  action.sa_flags = 0;
+  sigaction(SIGINT, &action, nullptr);
+}
+
+// Zero, or the `errno` that says why not.
+int readability(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0) return errno;
+  return S_ISDIR(status.st_mode) ? EISDIR : 0;
+}
+
+void print_error(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+int report(const lang::Raised& raised) {
+  if (raised.is(lang::Error::SystemExit)) {
+    const lang::Value code = lang::get_attribute(raised.exception, "code");
+    if (code.is_none() || code.is_int() || code.is_bool()) return static_cast<int>(code.as_int());
+    print_error(lang::str(code) + "\n");
+  } else if (!raised.is(lang::Error::BrokenPipeError)) {  // The reader has gone, as in `weft FILE | head`.
+    print_error(lang::format_traceback(*raised.exception));
+  }
+  return raised.is(lang::Error::KeyboardInterrupt) ? kInterrupted : kUncaughtError;
+}
+
+// What `action` raised, or null.
+template <class Action>
+lang::Ref<lang::Exception> attempt(Action action) {
+  try {
+    action();
+    return nullptr;
+  } catch (const lang::Raised& raised) {
+    return raised.exception;
+  } catch (const std::exception& error) {
+    return lang::translate_exception(error);
+  }
+}
+
+int run_script(const CommandLine& command_line) {
+  const std::string& path = command_line.script[0];
+  if (const int error = readability(path); error != 0) {
+    print_error(fmt::format("weft: cannot open '{}': {}\n", path, std::strerror(error)));
+    return kWrongCall;
+  }
+  enlarge_stack();
+  handle_signals();
+  const auto failure = attempt([&] {
+    lang::start_language(standard_library());
+    lang::register_module_alias("torch", "weft");
+    lang::set_program_arguments(command_line.script);
+    lang::run_main_file(path);
+  });
+  // What the script printed comes before its traceback.
+  const auto lost_output = attempt(lang::flush_open_files);
+  int status = 0;
+  for (const auto& error : {failure, lost_output}) {
+    int next = kUncaughtError;
+    if (error) attempt([&] { next = report({error}); });
+    if (error && status == 0) status = next;
+  }
+  return status;
+}
+
+}  // namespace
+}  // namespace weft
+
+int main(int count, char** words) {
+  const weft::CommandLine command_line = weft::parse_command_line(count, words);
+  if (command_line.command == weft::CommandLine::Command::Run) return weft::run_script(command_line);
+  if (command_line.command == weft::CommandLine::Command::Info) weft::print_info();
+  return command_line.exit_status;
+}

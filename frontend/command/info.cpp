@@ -1,0 +1,10 @@
+// `weft info`.
+#include "frontend/command/info.h"
+
+#include <cstdio>
+
+namespace weft {
+
+void print_info() { std::puts("weft " WEFT_VERSION); }
+
+}  // namespace weft

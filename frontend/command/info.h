@@ -1,0 +1,8 @@
+// `weft info`.
+#pragma once
+
+namespace weft {
+
+void print_info();
+
+}  // namespace weft

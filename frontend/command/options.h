@@ -1,0 +1,38 @@
+// The command line, parsed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace weft {
+
+// Exit statuses, besides those that a script gives to `sys.exit`.
+inline constexpr int kUncaughtError = 1;
+inline constexpr int kWrongCall = 2;
+inline constexpr int kInterrupted = 130;
+
+struct RunOptions {
+  std::string device = "cpu";
+  // Zero means as many as there are cores.
+  int threads = 0;
+  bool eager = false;
+  bool verify = false;
+};
+
+struct CommandLine {
+  enum class Command : uint8_t {
+    Run,
+    Info,
+    Exit,  // help, the version or an error has been printed
+  };
+
+  Command command = Command::Exit;
+  int exit_status = 0;
+  RunOptions options;
+  // The script's path and then its arguments, as in `sys.argv`.
+  std::vector<std::string> script;
+};
+
+CommandLine parse_command_line(int count, const char* const* words);
+
+}  // namespace weft

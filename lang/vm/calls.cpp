@@ -1,0 +1,252 @@
+// Starts calls of every kind of callable, as frames wherever Weft code will run.
+#include "lang/vm/calls.h"
+
+#include <absl/container/inlined_vector.h>
+
+#include "lang/values/protocols.h"
+#include "lang/vm/arguments.h"
+#include "lang/vm/generator.h"
+#include "lang/vm/interpreter.h"
+#include "lang/vm/operations.h"
+
+namespace weft::lang {
+namespace {
+
+using Values = absl::InlinedVector<Value, 8>;
+
+// Lives only from the return of `tail_call` to the return of the native that called it.
+struct TailCall {
+  Value callable;
+  Values arguments;
+  Ref<Tuple> keywords;
+  // Then `callable` is a generator, and the arguments are those of `tail_resume`.
+  bool resumes = false;
+};
+
+TailCall& requested_tail_call() {
+  static auto* request = new TailCall();
+  return *request;
+}
+
+Values with_first(const Value& first, std::span<const Value> rest) {
+  Values values{first};
+  values.insert(values.end(), rest.begin(), rest.end());
+  return values;
+}
+
+Value* start_call(Value* target, const Value& callable, const CallArguments& arguments, OnReturn on_return);
+
+Value* deliver(Value* target, Value result, OnReturn on_return) {
+  if (is_tail_call(result)) return start_tail_call(target, on_return);
+  if (on_return == OnReturn::Push) put(target++, std::move(result));
+  return target;
+}
+
+Value* start_function(Value* target, Function& function, const CallArguments& arguments, OnReturn on_return) {
+  Code& code = code_of(function);
+  if (code.generator_slot != 0) return deliver(target, Generator::create(function, code, arguments), on_return);
+  const Frame frame = prepare_frame(target, function, code, on_return);
+  bind_arguments(function, code, arguments, target);
+  push_frame(frame);
+  return frame.operands();
+}
+
+// A member that takes the instance as its first argument.
+bool is_method(const Value& member) { return member.is<Function>() || (member.is<Native>() && member.as<Native>().is_method()); }
+
+Value* initialize(Value* target, Value instance, const Value& initializer, const CallArguments& arguments) {
+  const Values values = with_first(instance, arguments.values);
+  const CallArguments with_self{values, arguments.keywords};
+  if (initializer.is<Function>() && code_of(initializer.as<Function>()).generator_slot == 0) {
+    Value* top = start_function(target + 1, initializer.as<Function>(), with_self, OnReturn::Initialize);
+    put(target, std::move(instance));
+    return top;
+  }
+  const Value result =
+      is_method(initializer) ? call(initializer, with_self) : call(get_attribute(instance, "__init__"), arguments);
+  put(target, std::move(instance));
+  if (!result.is_none()) reject_initializer_result(target, result);
+  return target + 1;
+}
+
+Value* construct(Value* target, Class& type, const CallArguments& arguments) {
+  static Str* const new_name = intern("__new__");
+  static Str* const init_name = intern("__init__");
+  static const Value* const plain_new = new Value(*classes.object->lookup(new_name));
+  static const Value* const plain_init = new Value(find_attribute(classes.object, init_name));
+  const auto initializer_of = [](Class& owner) {
+    const Value* member = owner.lookup(init_name);
+    return member == nullptr || member->same_bits(*plain_init) ? Value() : *member;
+  };
+
+  Value allocator = *type.lookup(new_name);
+  Value initializer = initializer_of(type);
+  if (allocator.same_bits(*plain_new)) {
+    if (initializer.is_none() && !arguments.values.empty() && type.attribute_field >= 0) {
+      raise(Error::TypeError, "{}() takes no arguments", type.name);
+    }
+  } else if (!allocator.is<Native>() && !allocator.is<Function>()) {
+    allocator = get_attribute(&type, new_name);
+  }
+  const Values values = with_first(&type, arguments.values);
+  const CallArguments with_class{values, arguments.keywords};
+  if (initializer.is_none() && allocator.is<Native>()) return start_call(target, allocator, with_class, OnReturn::Push);
+
+  Value instance = call(allocator, with_class);
+  if (type_of(instance) != &type) initializer = is_instance(instance, &type) ? initializer_of(*type_of(instance)) : Value();
+  if (initializer.is_none()) return deliver(target, std::move(instance), OnReturn::Push);
+  return initialize(target, std::move(instance), initializer, arguments);
+}
+
+Str* call_name() {
+  static Str* const name = intern("__call__");
+  return name;
+}
+
+// Neither `callable` nor the arguments may lie at or above `target`. `on_return` is Push or Drop.
+Value* start_call(Value* target, const Value& callable, const CallArguments& arguments, OnReturn on_return) {
+  if (callable.is<Function>()) return start_function(target, callable.as<Function>(), arguments, on_return);
+  const RecursionGuard guard;
+  if (callable.is<Native>()) return deliver(target, callable.as<Native>().invoke(arguments), on_return);
+  if (Class* type = callable.as_if<Class>()) {
+    return on_return == OnReturn::Push ? construct(target, *type, arguments)
+                                       : deliver(target, call(callable, arguments), on_return);
+  }
+  if (auto* bound = callable.as_if<BoundMethod>()) {
+    const Values values = with_first(bound->get(BoundMethod::kSelf), arguments.values);
+    return start_call(target, bound->get(BoundMethod::kFunction), {values, arguments.keywords}, on_return);
+  }
+  const Value* member = type_of(callable)->lookup(call_name());
+  if (member == nullptr) raise(Error::TypeError, "'{}' object is not callable", type_name(callable));
+  if (!is_method(*member)) return start_call(target, get_attribute(callable, call_name()), arguments, on_return);
+  const Values values = with_first(callable, arguments.values);
+  return start_call(target, Value(*member), {values, arguments.keywords}, on_return);
+}
+
+// Turns a call of a bound method or of an instance into one of a function, using the frame's spare slot.
+Value* expose_function(Value* base, Value* top) {
+  Value function;
+  if (auto* bound = base->as_if<BoundMethod>()) {
+    function = bound->get(BoundMethod::kFunction);
+    *base = bound->get(BoundMethod::kSelf);
+  } else {
+    const Value* member = base->is<Instance>() ? base->object()->type()->lookup(call_name()) : nullptr;
+    if (member == nullptr || !is_method(*member)) return top;
+    function = *member;
+  }
+  for (Value* slot = top; slot != base; --slot) put(slot, take(slot - 1));
+  put(base, std::move(function));
+  return top + 1;
+}
+
+// For positional arguments that lack only defaults. Null where the general binder is needed.
+Value* try_in_place(Value* base, Value* top) {
+  auto& function = base->as<Function>();
+  Code& code = code_of(function);
+  const ptrdiff_t missing = base + 1 + code.positional_count - top;
+  if (!code.binds_in_place || missing < 0) return nullptr;
+  const Frame frame = prepare_frame(base, function, code, OnReturn::Push);
+  if (missing > 0) {
+    const Tuple* defaults = function.get(Function::kDefaults).as_if<Tuple>();
+    if (defaults == nullptr || defaults->size() < static_cast<size_t>(missing)) return nullptr;
+    for (const Value& value : defaults->items().last(missing)) put(top++, value);
+  }
+  return enter_in_place(frame, top);
+}
+
+Value request_tail_call(const Value& callable, const CallArguments& arguments, bool resumes) {
+  TailCall& request = requested_tail_call();
+  request.callable = callable;
+  request.arguments.assign(arguments.values.begin(), arguments.values.end());
+  request.keywords = const_cast<Tuple*>(arguments.keywords);
+  request.resumes = resumes;
+  return Value::unbound();
+}
+
+}  // namespace
+
+Value* call_on_stack(Value* base, Value* top, const Tuple* keywords) {
+  if (!base->is<Native>()) top = expose_function(base, top);
+  if (auto* native = base->as_if<Native>()) {
+    Value result = native->invoke({{base + 1, top}, keywords});
+    release_range(base, top);
+    return deliver(base, std::move(result), OnReturn::Push);
+  }
+  if (keywords == nullptr && base->is<Function>()) {
+    if (Value* entered = try_in_place(base, top)) return entered;
+  }
+  const Values values(std::make_move_iterator(base + 1), std::make_move_iterator(top));
+  return start_call(base, take(base), {values, keywords}, OnReturn::Push);
+}
+
+Value* call_unpacked(Value* base, bool has_mapping) {
+  Values values;
+  if (base[1].is<Tuple>() || base[1].is<List>()) {
+    const std::span<const Value> items = base[1].is<Tuple>() ? base[1].as<Tuple>().items() : base[1].as<List>().items();
+    values.assign(items.begin(), items.end());
+  } else {
+    for (Value& item : collect(base[1])) values.push_back(std::move(item));
+  }
+  Ref<Tuple> keywords;
+  if (has_mapping) {
+    const Ref<Dict> mapping = as_dict(base[2]);
+    const std::span<const Dict::Entry> entries = mapping->entries();
+    if (!entries.empty()) keywords = Tuple::with_size(entries.size());
+    for (size_t index = 0; index < entries.size(); ++index) {
+      if (!entries[index].key.is<Str>()) raise(Error::TypeError, "keywords must be strings");
+      keywords->raw_items()[index] = entries[index].key;
+      values.push_back(entries[index].value);
+    }
+  }
+  release_range(base + 1, base + 3);
+  return start_call(base, take(base), {values, keywords.get()}, OnReturn::Push);
+}
+
+Value* start_tail_call(Value* target, OnReturn on_return) {
+  if (requested_tail_call().resumes && on_return != OnReturn::Push) return deliver(target, complete(Value::unbound()), on_return);
+  const TailCall request = std::move(requested_tail_call());
+  requested_tail_call().arguments.clear();
+  if (request.resumes) return request.callable.as<Generator>().start_next(target, request.arguments[0], request.arguments[1]);
+  return start_call(target, request.callable, {request.arguments, request.keywords.get()}, on_return);
+}
+
+void reject_initializer_result(Value* instance, const Value& result) {
+  release(instance);
+  raise(Error::TypeError, "__init__() should return None, not '{}'", type_name(result));
+}
+
+Value call(const Value& callable, const CallArguments& arguments) {
+  Frame* const entry = call_stack.top + 1;
+  Value* const target = call_stack.top->end();
+  return run_to_result(target, entry, start_call(target, callable, arguments, OnReturn::Push));
+}
+
+Value call(const Value& callable, std::initializer_list<Value> arguments) { return call(callable, CallArguments{arguments}); }
+
+Value call_method(const Value& self, std::string_view name, std::initializer_list<Value> arguments) {
+  Str* const interned = intern(name);
+  const Value* method = find_method(self, interned);
+  if (method == nullptr) return call(get_attribute(self, interned), arguments);
+  const Values values = with_first(self, arguments);
+  return call(Value(*method), CallArguments{values});
+}
+
+Value tail_call(const Value& callable, const CallArguments& arguments) { return request_tail_call(callable, arguments, false); }
+
+Value tail_call(const Value& callable, std::initializer_list<Value> arguments) {
+  return request_tail_call(callable, {arguments}, false);
+}
+
+Value tail_resume(const Value& generator, const Value& sent, const Value& fallback) {
+  const std::initializer_list<Value> arguments = {sent, fallback};
+  return request_tail_call(generator, {arguments}, true);
+}
+
+Value complete(Value result) {
+  if (!is_tail_call(result)) return result;
+  Frame* const entry = call_stack.top + 1;
+  Value* const target = call_stack.top->end();
+  return run_to_result(target, entry, start_tail_call(target, OnReturn::Push));
+}
+
+}  // namespace weft::lang
