@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "frontend/binding/library.h"
 #include "frontend/command/info.h"
 #include "frontend/command/options.h"
 #include "lang/builtins/install.h"
@@ -82,7 +83,7 @@ int run_script(const CommandLine& command_line) {
   handle_signals();
   const auto failure = attempt([&] {
     lang::start_language(standard_library());
-    lang::register_module_alias("torch", "weft");
+    frontend::register_tensor_library();
     lang::set_program_arguments(command_line.script);
     lang::run_main_file(path);
   });

@@ -1,0 +1,195 @@
+// `weft.save`, `weft.load` and `weft.from_file`.
+#include <map>
+#include <set>
+#include <system_error>
+
+#include "frontend/ops/creation/options.h"
+#include "frontend/ops/pointwise.h"
+#include "frontend/ops/shapes.h"
+#include "frontend/ops/structural.h"
+#include "frontend/ops/types/types.h"
+#include "frontend/tensors/modes.h"
+#include "lang/values/protocols.h"
+#include "runtime/safetensors/safetensors.h"
+
+namespace weft::frontend {
+namespace {
+
+using runtime::Nesting;
+using Kind = Nesting::Kind;
+
+const std::string& path_argument(const lang::Arguments& a, size_t index) {
+  const std::string& path = a.text(index);
+  if (path.find('\0') != std::string::npos) raise(Error::ValueError, "embedded null byte");
+  return path;
+}
+
+// Takes a value apart into its tensors and the nesting around them. A tensor is named by its path, such as "model.0.weight".
+class Packer {
+ public:
+  Nesting pack(const Value& value, const std::string& path, int depth) {
+    if (value.is_none()) return {};
+    if (value.is_bool() || value.is_int()) return {.kind = value.is_bool() ? Kind::Bool : Kind::Int, .integer = value.as_int()};
+    if (value.is_float()) return {.kind = Kind::Float, .real = value.as_float()};
+    if (value.is<lang::Str>()) return {.kind = Kind::Text, .text = value.as<lang::Str>().text()};
+    if (is_tensor(value)) return pack_tensor(Tensor::from(value), path);
+    if (depth >= Nesting::kMaxDepth) {
+      raise(Error::ValueError, "save() got containers that hold themselves, or nest more than {} deep", Nesting::kMaxDepth);
+    }
+    const std::string prefix = depth == 0 ? "" : path + ".";
+    if (auto* dict = value.as_if<lang::Dict>()) return pack_dict(*dict, prefix, depth);
+    const auto items = sequence_items(value);
+    if (!items) {
+      raise(Error::TypeError, "save() stores tensors, dicts, lists, tuples, numbers, strings and None, but got a {}{}",
+            lang::type_name(value), depth == 0 ? "" : fmt::format(" at '{}'", path));
+    }
+    Nesting sequence{.kind = value.is<lang::List>() ? Kind::List : Kind::Tuple};
+    for (const Value& item : *items)
+      sequence.items.push_back(pack(item, prefix + std::to_string(sequence.items.size()), depth + 1));
+    return sequence;
+  }
+
+  std::span<const runtime::TensorToStore> tensors() const { return stored_; }
+
+ private:
+  Nesting pack_dict(lang::Dict& dict, const std::string& prefix, int depth) {
+    Nesting nesting{.kind = Kind::Dict};
+    for (const lang::Dict::Entry& entry : dict.entries()) {
+      if (!entry.key.is<lang::Str>() && !entry.key.is_int()) {
+        raise(Error::TypeError, "save() needs dict keys that are str or int, but got a {}", lang::type_name(entry.key));
+      }
+      nesting.items.push_back(pack(entry.key, "", depth + 1));
+      nesting.items.push_back(pack(entry.value, prefix + lang::str(entry.key), depth + 1));
+    }
+    return nesting;
+  }
+
+  Nesting pack_tensor(const Tensor& x, const std::string& path) {
+    if (x.device().type == DeviceType::Meta)
+      raise(Error::RuntimeError, "save() got a meta tensor at '{}', which has no data", path);
+    std::string name = path;
+    for (int copy = 2; !names_.insert(name).second; ++copy) name = fmt::format("{}#{}", path, copy);
+    kept_.push_back(contiguous(to_device(alias(x), Device())));
+    const runtime::View view = host_view(kept_.back(), "a save");
+    stored_.push_back({name, view.dtype, view.sizes, view.data});
+    return {.kind = Kind::Tensor, .integer = x.requires_grad() ? 1 : 0, .text = name};
+  }
+
+  std::set<std::string> names_{"__metadata__"};
+  Tensors kept_;
+  std::vector<runtime::TensorToStore> stored_;
+};
+
+// Puts a file's tensors back into their nesting.
+class Unpacker {
+ public:
+  Unpacker(runtime::SafetensorsFile& file, const std::string& path, Device device) : path_(path) {
+    for (runtime::StoredTensor& stored : file.tensors) {
+      const Sizes sizes(stored.sizes.begin(), stored.sizes.end());
+      check_sizes(sizes);
+      tensors_[stored.name] = to_device(from_memory(std::move(stored.memory), sizes, stored.dtype), device);
+    }
+  }
+
+  Value unpack(const Nesting& nesting) const {
+    std::vector<Value> items;
+    for (const Nesting& item : nesting.items) items.push_back(unpack(item));
+    switch (nesting.kind) {
+      case Kind::None:
+        return {};
+      case Kind::Bool:
+        return nesting.integer != 0;
+      case Kind::Int:
+        return nesting.integer;
+      case Kind::Float:
+        return nesting.real;
+      case Kind::Text:
+        return lang::make_str(nesting.text);
+      case Kind::Tensor:
+        return unpack_tensor(nesting);
+      case Kind::List:
+        return lang::make_list(std::move(items));
+      case Kind::Tuple:
+        return lang::Tuple::of(items);
+      case Kind::Dict:
+        break;
+    }
+    const Ref<lang::Dict> dict = lang::make<lang::Dict>();
+    for (size_t i = 0; i < items.size(); i += 2) dict->set(items[i], items[i + 1]);
+    return dict;
+  }
+
+ private:
+  Value unpack_tensor(const Nesting& nesting) const {
+    const auto found = tensors_.find(nesting.text);
+    if (found == tensors_.end())
+      raise(Error::RuntimeError, "cannot load '{}': its metadata names a tensor '{}' that it lacks", path_, nesting.text);
+    if (nesting.integer != 0) make_trainable(found->second);
+    return found->second.value();
+  }
+
+  const std::string& path_;
+  std::map<std::string, Tensor> tensors_;
+};
+
+Value save(const lang::Arguments& a) {
+  const std::string& path = path_argument(a, 1);
+  Packer packer;
+  const Nesting nesting = packer.pack(a[0], "tensor", 0);
+  try {
+    runtime::write_safetensors(path, packer.tensors(), nesting_to_metadata(nesting));
+  } catch (const std::system_error& error) {
+    lang::raise_os_error(error.code().value(), path);
+  }
+  return {};
+}
+
+// `weights_only` and `mmap` ask for what a load always does.
+Value load(const lang::Arguments& arguments) {
+  const OpArguments a(arguments);
+  const std::string& path = path_argument(a, 0);
+  const Device device = a.given(1) ? usable_device(device_argument(a, 1)) : Device();
+  runtime::SafetensorsFile file;
+  try {
+    file = runtime::read_safetensors(path);
+  } catch (const std::system_error& error) {
+    lang::raise_os_error(error.code().value(), path);
+  }
+  const Nesting nesting = nesting_of(file, path);
+  return Unpacker(file, path, device).unpack(nesting);
+}
+
+Value from_file(const lang::Arguments& arguments) {
+  const OpArguments a(arguments);
+  const std::string& path = path_argument(a, 0);
+  const CreationOptions options(a);
+  const DType dtype = options.dtype_or(default_dtype());
+  const int64_t count = a.given(2) ? a.integer(2) : 0;
+  if (options.device.type != DeviceType::Cpu)
+    raise(Error::RuntimeError, "from_file() maps a file on the CPU only: pass device='cpu'");
+  // Kernels rely on a bool being 0 or 1, which a file need not keep to.
+  if (dtype == DType::Bool) raise(Error::NotImplementedError, "from_file() cannot map bools: map uint8, and convert it");
+  runtime::Memory memory;
+  try {
+    memory = runtime::Memory::map_file(path, a.given(1) && a.flag(1));
+  } catch (const std::system_error& error) {
+    raise(Error::RuntimeError, "unable to open file <{}>: {}", path, error.code().message());
+  }
+  if (count < 0 || static_cast<size_t>(count) > memory.size() / size_of(dtype)) {
+    raise(Error::RuntimeError, "file <{}> has {} bytes, which is too few for {} elements of {}", path, memory.size(), count,
+          name_of(dtype));
+  }
+  return options.finish(from_memory(std::move(memory), {count}, dtype)).value();
+}
+
+}  // namespace
+
+void define_files(const OpTable& ops) {
+  lang::Module& weft = ops.library.weft;
+  lang::define_function(weft, "save(obj, f|path)", save, lang::Tracing::Breaks);
+  lang::define_function(weft, "load(f|path, map_location=None, *, weights_only=None, mmap=None)", load, lang::Tracing::Breaks);
+  lang::define_function(weft, fmt::format("from_file({})", with_options("filename, shared=None, size=0")), from_file,
+                        lang::Tracing::Breaks);
+}
+
+}  // namespace weft::frontend
