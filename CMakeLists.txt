@@ -25,12 +25,16 @@ weft_library(runtime weft::fmt weft::abseil Threads::Threads m)
 weft_library(ir weft_runtime)
 weft_library(jit weft_ir weft::llvm)
 weft_library(frontend weft_lang weft_jit weft_stdlib)
+set_source_files_properties(runtime/kernels/pointwise/libmvec_avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+set_source_files_properties(runtime/kernels/pointwise/libmvec_avx512.cpp PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512dq")
 weft_generate_lexers(weft_lang lang)
 weft_embed_standard_library(weft_stdlib stdlib)
 target_compile_definitions(weft_frontend PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 
 add_executable(weft frontend/command/main.cpp)
 target_link_libraries(weft PRIVATE weft_frontend)
+
+add_subdirectory(bench/kernels)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -1,5 +1,6 @@
 // Transcendental functions over runs, through glibc's vector library, for any vector width.
-// A file includes this inside a target region, after the headers below, and declares the library's functions for its width.
+// A file that includes this is compiled with the flags for its width. A target region would not do: inside one, Clang still
+// passes wide vectors on the stack, and the library expects them in registers.
 #pragma once
 
 #include <cstdint>

@@ -1,0 +1,2 @@
+add_executable(kernel_bench EXCLUDE_FROM_ALL kernel_bench.cpp)
+target_link_libraries(kernel_bench PRIVATE weft_runtime)
