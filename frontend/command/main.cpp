@@ -15,6 +15,7 @@
 #include "lang/values/protocols.h"
 #include "lang/vm/safe_points.h"
 #include "lang/vm/traceback.h"
+#include "runtime/core/threads.h"
 #include "stdlib/embedded.h"
 
 namespace weft {
@@ -79,6 +80,11 @@ int run_script(const CommandLine& command_line) {
     print_error(fmt::format("weft: cannot open '{}': {}\n", path, std::strerror(error)));
     return kWrongCall;
   }
+  if (command_line.options.device == "cuda") {
+    print_error("weft: --device cuda is not available: this version has no CUDA back end, and runs on the CPU only\n");
+    return kWrongCall;
+  }
+  if (command_line.options.threads > 0) runtime::set_thread_count(command_line.options.threads);
   enlarge_stack();
   handle_signals();
   const auto failure = attempt([&] {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lang/values/class.h"
+#include "lang/values/sequences.h"
 
 namespace weft::lang {
 
@@ -19,5 +20,8 @@ void register_standard_modules();
 void set_program_arguments(std::vector<std::string> arguments);
 // Writes out what `sys.stdout` and every other open file still hold.
 void flush_open_files();
+
+// As `callable(*rest, **named)`.
+Value tail_call_unpacked(const Value& callable, const Tuple& rest, Dict& named);
 
 }  // namespace weft::lang

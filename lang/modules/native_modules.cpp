@@ -2,7 +2,6 @@
 #include "lang/modules/native_modules.h"
 
 #include "lang/builtins/install.h"
-#include "lang/values/native.h"
 #include "lang/vm/modules.h"
 
 namespace weft::lang {
@@ -19,10 +18,7 @@ void register_standard_modules() {
     fill_json_reader(module);
     fill_json_writer(module);
   });
-  register_native_module("_inspect", [](Module& module) {
-    define_function(module, "native_signature(function, /)",
-                    [](const Arguments& a) { return a[0].is<Native>() ? make_str(a[0].as<Native>().signature()) : Value(); });
-  });
+  register_native_module("_support", fill_support_module);
 }
 
 }  // namespace weft::lang

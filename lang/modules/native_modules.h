@@ -15,6 +15,7 @@ void fill_json_reader(Module& module);
 void fill_json_writer(Module& module);
 void fill_struct_module(Module& module);
 void fill_random_module(Module& module);
+void fill_support_module(Module& module);
 void fill_unicodedata_module(Module& module);
 
 }  // namespace weft::lang

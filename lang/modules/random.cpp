@@ -88,8 +88,8 @@ std::vector<uint32_t> seed_key(const Value& seed) {
     key.resize((bytes.size() + 3) / 4);
     for (size_t i = 0; i < bytes.size(); ++i) key[i / 4] |= uint32_t{static_cast<uint8_t>(bytes.rbegin()[i])} << (8 * (i % 4));
   } else {
-    const int64_t number = to_int(seed);
-    const uint64_t magnitude = number < 0 ? 0 - static_cast<uint64_t>(number) : number;
+    const int64_t number = seed.is_float() ? 0 : to_int(seed);
+    const uint64_t magnitude = seed.is_float() ? hash(seed) : number < 0 ? 0 - static_cast<uint64_t>(number) : number;
     key = {static_cast<uint32_t>(magnitude), static_cast<uint32_t>(magnitude >> 32)};
   }
   while (key.size() > 1 && key.back() == 0) key.pop_back();

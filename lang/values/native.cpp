@@ -17,6 +17,13 @@ using Slots = absl::InlinedVector<Value, 16>;
 
 constexpr size_t kAbsent = static_cast<size_t>(-1);
 
+// The caller did not write the instance or the class, so the counts leave it out.
+[[noreturn]] void raise_too_many(const Native& callee, size_t most, size_t given) {
+  const size_t implied = most > 0 && (callee.is_method() || callee.signature().find("(cls,") != std::string::npos) ? 1 : 0;
+  raise(Error::TypeError, "{}() takes at most {} positional argument{} ({} given)", callee.name(), most - implied,
+        most - implied == 1 ? "" : "s", given - implied);
+}
+
 void add_native_member(Class& type, const Ref<Native>& native) { type.set_member(intern(native->name()), native); }
 
 }  // namespace
@@ -125,8 +132,7 @@ Value Native::invoke(const CallArguments& arguments) {
   if (expected.rest != kAbsent) {
     slots[expected.rest] = Tuple::of(arguments.values.subspan(placed, given - placed));
   } else if (given > placed) {
-    raise(Error::TypeError, "{}() takes at most {} positional argument{} ({} given)", name(), placed, placed == 1 ? "" : "s",
-          given);
+    raise_too_many(*this, placed, given);
   }
   if (expected.named != kAbsent) slots[expected.named] = make<Dict>();
   if (arguments.keywords != nullptr) expected.place_keywords(*this, arguments, slots);

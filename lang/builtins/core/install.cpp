@@ -7,16 +7,6 @@ namespace weft::lang {
 namespace core {
 namespace {
 
-Value tail_call_unpacked(const Value& callable, const Tuple& rest, Dict& named) {
-  std::vector<Value> values(rest.items().begin(), rest.items().end());
-  const Ref<Tuple> keywords = Tuple::with_size(named.size());
-  for (const Dict::Entry& entry : named.entries()) {
-    keywords->raw_items()[values.size() - rest.size()] = entry.key;
-    values.push_back(entry.value);
-  }
-  return tail_call(callable, CallArguments{values, keywords->size() != 0 ? keywords.get() : nullptr});
-}
-
 void install_refusals(Module& builtins) {
   for (const char* name : {"eval", "exec", "compile"}) {
     add_function(builtins, std::string(name) + "(*rest, **named)", [name](const Arguments&) -> Value {
@@ -69,6 +59,16 @@ Class* class_to_make(const Value& given, Class* base) {
 }
 
 }  // namespace core
+
+Value tail_call_unpacked(const Value& callable, const Tuple& rest, Dict& named) {
+  std::vector<Value> values(rest.items().begin(), rest.items().end());
+  const Ref<Tuple> keywords = Tuple::with_size(named.size());
+  for (const Dict::Entry& entry : named.entries()) {
+    keywords->raw_items()[values.size() - rest.size()] = entry.key;
+    values.push_back(entry.value);
+  }
+  return tail_call(callable, CallArguments{values, keywords->size() != 0 ? keywords.get() : nullptr});
+}
 
 void install_core_builtins(Module& builtins) {
   for (Class* type : {classes.object, classes.type, classes.boolean, classes.integer, classes.floating, classes.str,

@@ -1,6 +1,7 @@
 // The members of `object` and `type`, and of the classes of modules, natives and bound methods.
 #include "lang/builtins/core/parts.h"
 #include "lang/values/function.h"
+#include "lang/vm/class_building.h"
 
 namespace weft::lang::core {
 namespace {
@@ -19,7 +20,9 @@ void check_no_arguments(const Arguments& a, Class* type, Str* self_name, Str* pa
 // The methods of a native class rely on their own layout, so an Instance cannot stand in for one.
 bool has_instance_layout(Class* type) {
   for (; type != classes.object; type = type->base()) {
-    if (type->native && (type->attribute_field != Instance::kAttributes || overrides(type, special.create))) return false;
+    if (!type->native) continue;
+    const bool is_open = type->subclassing != Class::Subclassing::Refused && type->attribute_field == Instance::kAttributes;
+    if (!is_open || overrides(type, special.create)) return false;
   }
   return true;
 }
@@ -123,13 +126,17 @@ Value unite_classes(const Value& left, const Value& right) {
   return Tuple::of(members);
 }
 
+Value new_type(const Arguments& a) {
+  if (a[2].is_unbound()) return type_of(a[1]);
+  if (a[3].is_unbound()) raise(Error::TypeError, "type() takes 1 or 3 arguments");
+  if (!a[2].is<Tuple>()) a.reject(2, "tuple");
+  if (!a[3].is<Dict>()) a.reject(3, "dict");
+  return finish_class_statement(*name_argument(a, 1), a[2], Value(), a[3].as<Dict>());
+}
+
 void install_type() {
   Class* type = classes.type;
-  add_constructor(type, "type(cls, object, bases=?, members=?, /)", [](const Arguments& a) {
-    if (!a[2].is_unbound())
-      raise(Error::NotImplementedError, "type() with three arguments is not supported; use a class statement");
-    return Value(type_of(a[1]));
-  });
+  add_constructor(type, "type(cls, object, bases=?, members=?, /)", new_type);
   add_class_text("__name__", &Class::name);
   add_class_text("__qualname__", &Class::qualified_name);
   add_own_member(special.doc, Value());
@@ -199,8 +206,6 @@ void install_objects() {
   install_native();
   install_bound_method();
   add_call_method(classes.function, itself);
-  add_method(classes.function, "__get__(self, instance, owner=None, /)",
-             [](const Arguments& a) { return a[1].is_none() ? a[0] : make_bound_method(a[0], a[1]); });
   add_constructor(classes.module, "module(cls, name)", [](const Arguments& a) { return Value(make<Module>(a.text(1))); });
   add_constructor(classes.none, "NoneType(cls, /)", [](const Arguments&) { return Value(); });
   add_method(classes.none, "__bool__(self, /)", [](const Arguments&) { return Value(false); });

@@ -6,9 +6,14 @@
 namespace weft::lang::core {
 namespace {
 
-bool derives_from_any(const Class* type, const Value& wanted, const char* function) {
+bool derives_from_any(Class* type, const Value& wanted, const char* function) {
   if (wanted.is<Class>()) return type->derives_from(&wanted.as<Class>());
-  if (!wanted.is<Tuple>()) raise(Error::TypeError, "{}() arg 2 must be a type, a tuple of types, or a union", function);
+  if (!wanted.is<Tuple>()) {
+    // The names of `typing` and `collections.abc` answer for themselves.
+    const Value hook = find_special(wanted, intern("__subclasscheck__"));
+    if (hook.is_unbound()) raise(Error::TypeError, "{}() arg 2 must be a type, a tuple of types, or a union", function);
+    return truth(call_special(hook, {wanted, type}));
+  }
   const RecursionGuard guard;
   const std::span<const Value> choices = wanted.as<Tuple>().items();
   return std::any_of(choices.begin(), choices.end(),
@@ -61,7 +66,7 @@ Value identity(const Arguments& a) {
 void install_reflection(Module& builtins) {
   add_function(builtins, "isinstance(object, types, /)",
                [](const Arguments& a) { return Value(derives_from_any(type_of(a[0]), a[1], "isinstance")); });
-  add_function(builtins, "issubclass(cls, types, /)", [](const Arguments& a) {
+  add_function(builtins, "issubclass(type, types, /)", [](const Arguments& a) {
     if (!a[0].is<Class>()) raise(Error::TypeError, "issubclass() arg 1 must be a class");
     return Value(derives_from_any(&a[0].as<Class>(), a[1], "issubclass"));
   });
