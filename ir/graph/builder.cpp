@@ -1,0 +1,29 @@
+// Appends nodes to a graph.
+#include "ir/graph/builder.h"
+
+#include "ir/graph/uses.h"
+
+namespace weft::ir {
+
+using runtime::Primitive;
+
+Operand NodeBuilder::add(const runtime::Operation& operation, std::vector<Operand> operands, DType dtype, Layout layout) {
+  Buffer* result = graph_.add_buffer(dtype, device_, std::move(layout));
+  graph_.add_node({.operation = operation, .operands = std::move(operands), .results = {result}, .source = source_});
+  return whole(result);
+}
+
+Operand NodeBuilder::pointwise(runtime::Function function, std::vector<Operand> operands, DType dtype, const Layout& like) {
+  Layout layout = dense_layout(like.sizes, stride_order(like));
+  return add({.primitive = Primitive::Pointwise, .function = function}, std::move(operands), dtype, std::move(layout));
+}
+
+Operand NodeBuilder::iota(const Size& count) {
+  return add({.primitive = Primitive::Iota}, {}, DType::Int64, contiguous_layout({count}));
+}
+
+Operand scalar_operand(const Scalar& scalar, DType dtype, const Sizes& sizes) {
+  return {.layout = {.sizes = sizes, .strides = Sizes(sizes.size(), 0)}, .dtype = dtype, .scalar = scalar};
+}
+
+}  // namespace weft::ir

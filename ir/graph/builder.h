@@ -1,0 +1,27 @@
+// Appends nodes to a graph, for passes that rewrite one.
+#pragma once
+
+#include "ir/graph/graph.h"
+
+namespace weft::ir {
+
+// Its nodes take their source and their device from `origin`.
+class NodeBuilder {
+ public:
+  NodeBuilder(Graph& graph, const Node& origin) : graph_(graph), source_(origin.source), device_(origin.results[0]->device) {}
+
+  Operand add(const runtime::Operation& operation, std::vector<Operand> operands, DType dtype, Layout layout);
+  // The result has the shape of the operands, with its dimensions in memory as those of `like` are.
+  Operand pointwise(runtime::Function function, std::vector<Operand> operands, DType dtype, const Layout& like);
+  // 0 to count - 1.
+  Operand iota(const Size& count);
+
+ private:
+  Graph& graph_;
+  int64_t source_;
+  runtime::Device device_;
+};
+
+Operand scalar_operand(const Scalar& scalar, DType dtype, const Sizes& sizes);
+
+}  // namespace weft::ir

@@ -1,0 +1,29 @@
+// Drops the nodes on which no output, no store into an input and no check depends.
+#include <algorithm>
+
+#include "ir/graph/uses.h"
+#include "ir/passes/passes.h"
+
+namespace weft::ir {
+
+void remove_dead_code(Graph& graph) {
+  BufferMap<Uses> uses = find_uses(graph);
+  BufferMap<bool> needed;
+  for (const Buffer* output : graph.outputs) needed[output] = true;
+  for (auto entry = graph.nodes.rbegin(); entry != graph.nodes.rend(); ++entry) {
+    const Node& node = **entry;
+    const bool has_effect =
+        node.can_fail() || node.kind == NodeKind::Item || (node.stores_in_place() && uses[node.target.buffer].in_input());
+    if (!has_effect && std::ranges::none_of(node.results, [&](const Buffer* result) { return needed[result]; })) {
+      *entry = nullptr;
+      continue;
+    }
+    for (const Operand& operand : node.operands) {
+      if (!operand.is_scalar()) needed[operand.buffer] = true;
+    }
+    if (node.stores_in_place()) needed[node.target.buffer] = true;
+  }
+  std::erase(graph.nodes, nullptr);
+}
+
+}  // namespace weft::ir

@@ -1,0 +1,15 @@
+// Turns kernels' texts into functions, compiling each text at most once.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/plan/plan.h"
+
+namespace weft::jit {
+
+// Looks in this process, then on disk, and compiles the rest on all threads.
+std::vector<runtime::plan::KernelFunction> obtain_kernels(std::span<const std::string> texts);
+
+}  // namespace weft::jit

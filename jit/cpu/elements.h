@@ -1,0 +1,34 @@
+// How each dtype lives in registers and in memory. In a register a bool is one bit, and a 16-bit float is the float32 that
+// equals it.
+#pragma once
+
+#include "jit/cpu/code.h"
+#include "runtime/core/dtype.h"
+
+namespace weft::jit {
+
+using runtime::DType;
+
+Element register_element(DType dtype);
+bool is_signed(DType dtype);
+
+// As `Function::Copy` does it.
+Term convert(const Term& value, DType from, DType to);
+// Rounds a float32 to a 16-bit float. Values of other dtypes pass.
+Term round_to(const Term& value, DType dtype);
+
+// Where the lanes of a value lie.
+struct Place {
+  DType dtype = DType::Float32;
+  Term pointer;
+  int lanes = 1;
+  std::optional<Term> offsets;  // from `pointer`, in elements, unless the lanes are neighbours
+  std::optional<Term> mask;
+};
+
+Term advance(const Term& pointer, const Term& count, DType dtype);
+// May move out of loops and be shared, unless the memory `changes` in between.
+Term load(const Place& place, bool changes = false);
+void store(const Place& place, const Term& value);
+
+}  // namespace weft::jit

@@ -1,0 +1,287 @@
+// Writes a kernel's loops. Vectors run along its last dimension. If that is an inner one, a reduction ends by folding its lanes;
+// if not, each lane is a row of its own, and what the executor counts as a row is a vector of them.
+#include "jit/cpu/emit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "jit/cpu/evaluator.h"
+#include "jit/cpu/functions.h"
+#include "jit/loops/schedule.h"
+#include "runtime/plan/callbacks.h"
+
+namespace weft::jit {
+namespace {
+
+constexpr int64_t kTile = 2048;
+constexpr int kFewestLanes = 4;
+// Enough to hide the latency of an addition.
+constexpr int kMostAccumulators = 4;
+// A pass that costs this much for each vector hides it by itself.
+constexpr int kBusyPass = 16;
+
+Size divide_up(const Size& size, int64_t divisor) { return ir::floor_divide(size + (divisor - 1), divisor); }
+bool is_multiple(const Size& size, int64_t divisor) { return ir::exact_quotient(size, divisor).has_value(); }
+
+int choose_lanes(const Kernel& kernel, bool is_tiled, runtime::VectorLevel level) {
+  if (kernel.dimensions.empty()) return 1;
+  const bool is_wide = std::ranges::all_of(
+      kernel.values, [](const Value& value) { return size_of(value.dtype) == 8 || value.dtype == DType::Bool; });
+  const int lanes = vector_bytes(level) / (is_wide ? 8 : 4);
+  const Size& length = kernel.dimensions.back().size;
+  if (is_tiled || !length.is_constant() || length.constant() >= lanes) return lanes;
+  return std::max(kFewestLanes, static_cast<int>(std::bit_ceil(static_cast<uint64_t>(length.constant()))));
+}
+
+class Emitter {
+ public:
+  Emitter(Kernel kernel, runtime::VectorLevel level)
+      : kernel_(std::move(kernel)),
+        is_tiled_(settle_rows(kernel_)),
+        schedule_(schedule(kernel_)),
+        lanes_(choose_lanes(kernel_, is_tiled_, level)),
+        values_(kernel_, code_, lanes_) {}
+
+  EmittedKernel emit() {
+    EmittedKernel result{.rows = 1,
+                         .row_length = is_tiled_ ? Size(kTile) : inner_count() * (kernel_.rows_are_adjacent() ? lanes_ : 1)};
+    for (int d = 0; d < kernel_.rank(); ++d) {
+      if (picks_row(d)) result.rows *= row_count(d);
+    }
+    const Term begin = code_.parameter("%begin", Element::I64);
+    const Term end = code_.parameter("%end", Element::I64);
+    clear_partials();
+    code_.return_unless(compare("icmp slt", begin, end));
+    code_.loop(begin, end, 1, [&](const Term& row) { emit_row(row); });
+    result.text = fmt::format(
+        "declare void @{}(i32, i32, ptr, i64) nounwind\n"
+        "define void @kernel(ptr %arguments, i64 %begin, i64 %end, i64 %chunk, ptr %scratch) nounwind {{\n{}}}\n",
+        runtime::plan::kApplyFunctionName, code_.finish());
+    result.arguments = std::move(values_.arguments);
+    result.scratch_bytes = scratch_bytes_;
+    return result;
+  }
+
+ private:
+  struct Accumulator {
+    ValueId id;
+    DType dtype;
+    std::vector<Term> variables;
+  };
+
+  struct Keep {
+    ValueId id;
+    Size offset;  // in bytes
+  };
+
+  // The parameter tells apart the copies of an unrolled body.
+  using Body = absl::FunctionRef<void(int copy)>;
+
+  int last() const { return kernel_.rank() - 1; }
+  bool picks_row(int d) const { return !kernel_.dimensions[d].inner || is_tiled_last(d); }
+  bool is_tiled_last(int d) const { return is_tiled_ && d == last(); }
+  int64_t row_step(int d) const { return d < last() ? 1 : (is_tiled_ ? kTile : lanes_); }
+  Size row_count(int d) const { return divide_up(kernel_.dimensions[d].size, row_step(d)); }
+
+  Size inner_count() const {
+    Size count = 1;
+    for (const Dimension& dimension : kernel_.dimensions) count *= dimension.inner ? dimension.size : 1;
+    return count;
+  }
+
+  Term mask_for(const Term& remaining) {
+    std::vector<int64_t> numbers(lanes_);
+    for (int lane = 0; lane < lanes_; ++lane) numbers[lane] = remaining.integer ? int64_t{lane < *remaining.integer} : lane;
+    if (remaining.integer) return code_.vector(numbers, Element::I1);
+    const Term count = cast("trunc", intrinsic("smin", {remaining, code_.integer(lanes_)}), Element::I32);
+    return compare("icmp slt", code_.vector(numbers, Element::I32), count);
+  }
+
+  void enter_row(Term row) {
+    int first = 0;
+    while (first < kernel_.rank() && !picks_row(first)) ++first;
+    for (int d = last(); d >= first; --d) {
+      if (!picks_row(d)) continue;
+      Term position = row;
+      if (d > first) {
+        const Term count = values_.size(row_count(d));
+        row = binary("udiv", row, count);
+        position = position - row * count;
+      }
+      position = position * code_.integer(row_step(d));
+      values_.move_to(d, position);
+      if (d < last()) continue;
+      const Size& length = kernel_.dimensions[d].size;
+      // The length of a tiled dimension is an argument, so that one kernel serves arrays of any size.
+      if (is_tiled_) tile_ = {position, intrinsic("smin", {position + code_.integer(kTile), values_.argument(length)})};
+      if (!is_tiled_ && !is_multiple(length, lanes_)) values_.mask = mask_for(values_.size(length) - position);
+    }
+  }
+
+  void loop_over_vectors(int copies, Body body) {
+    const Size& length = kernel_.dimensions.back().size;
+    const auto [begin, end] = tile_ ? *tile_ : std::pair{code_.integer(0), values_.size(length)};
+    const int64_t step = int64_t{copies} * lanes_;
+    const bool has_rest = !is_multiple(length, step);
+    const Term middle = !has_rest ? end : (end.integer ? code_.integer(*end.integer & -step) : end & code_.integer(-step));
+    code_.loop(begin, middle, step, [&](const Term& position) {
+      for (int copy = 0; copy < copies; ++copy) {
+        values_.move_to(last(), position + code_.integer(int64_t{copy} * lanes_));
+        body(copy);
+      }
+    });
+    if (!has_rest) return;
+    code_.loop(middle, end, lanes_, [&](const Term& position) {
+      values_.move_to(last(), position);
+      if (!is_multiple(length, lanes_)) values_.mask = mask_for(end - position);
+      body(0);
+      values_.mask.reset();
+    });
+  }
+
+  void loop_over_row(int copies, Body body, int d = 0) {
+    if (d == kernel_.rank()) return body(0);
+    if (!kernel_.dimensions[d].inner) return loop_over_row(copies, body, d + 1);
+    if (d == last()) return loop_over_vectors(copies, body);
+    code_.loop(code_.integer(0), values_.size(kernel_.dimensions[d].size), 1, [&](const Term& position) {
+      values_.move_to(d, position);
+      loop_over_row(copies, body, d + 1);
+    });
+  }
+
+  Place place_of(const Store& target) {
+    if (target.kind == StoreKind::Assign) return values_.locate(target.memory, target.index);
+    const Term start = values_.locate(target.memory, {.strides = ir::Sizes(kernel_.dimensions.size(), 0)}).pointer;
+    const Term offset = code_.parameter("%chunk", Element::I64) * values_.size(target.chunk_stride);
+    return values_.locate(advance(start, offset, target.memory->dtype), target.memory->dtype, target.index);
+  }
+
+  void clear_partials() {
+    for (const Store& target : kernel_.stores) {
+      const auto clear = [&](int) { store(place_of(target), identity_of(target.reduction, target.memory->dtype, code_)); };
+      if (target.kind == StoreKind::Total) clear(0);
+      if (target.kind == StoreKind::Columns) loop_over_row(1, clear);
+    }
+  }
+
+  // Every value is computed before any is stored, since a store may overwrite what another value loads.
+  void emit_stores(const std::vector<const Store*>& targets) {
+    std::vector<std::pair<Place, Term>> results;
+    for (const Store* target : targets) {
+      const Place place = place_of(*target);
+      const bool assigns = target->kind == StoreKind::Assign;
+      results.emplace_back(place, assigns ? values_.value(target->value)
+                                          : values_.accumulate(target->reduction, load(place, true), place.dtype, target->value));
+    }
+    for (const auto& [place, value] : results) store(place, value);
+  }
+
+  // Scratch memory holds whole vectors, one after the other.
+  Index scratch_index() const {
+    Index index{.strides = ir::Sizes(kernel_.dimensions.size(), 0)};
+    Size stride = kernel_.rows_are_adjacent() ? lanes_ : 1;
+    for (int d = last(); d >= 0; --d) {
+      if (!kernel_.dimensions[d].inner) continue;
+      index.strides[d] = stride;
+      stride *= d == last() ? divide_up(kernel_.dimensions[d].size, lanes_) * lanes_ : kernel_.dimensions[d].size;
+    }
+    index.offset = stride;
+    return index;
+  }
+
+  Place place_of(const Keep& keep) {
+    const Term start = advance(code_.parameter("%scratch", Element::Pointer), values_.size(keep.offset), DType::UInt8);
+    Place place = values_.locate(start, arithmetic_type(kernel_.values[keep.id].dtype), scratch_index());
+    place.lanes = values_.varies_by_lane(keep.id) ? lanes_ : 1;
+    place.mask.reset();
+    return place;
+  }
+
+  int count_copies(const RowPass& pass) const {
+    if (pass.reductions.empty() || kernel_.rows_are_adjacent() || kernel_.dimensions.empty()) return 1;
+    // Short rows overlap with one another.
+    if (!is_tiled_ && estimate(kernel_.dimensions.back().size) < int64_t{4} * kMostAccumulators * lanes_) return 1;
+    if (pass.cost >= kBusyPass) return 1;
+    return pass.cost >= kBusyPass / 2 ? kMostAccumulators / 2 : kMostAccumulators;
+  }
+
+  Accumulator start_reduction(ValueId id, int copies) {
+    const Value& value = kernel_.values[id];
+    Accumulator accumulator{.id = id, .dtype = arithmetic_type(kernel_.values[value.operands[0]].dtype)};
+    const int64_t most_terms = kLongestFloatSum * (kernel_.rows_are_adjacent() ? 1 : lanes_ * copies);
+    const bool is_long = !is_tiled_ && !ir::known(inner_count() <= most_terms);
+    if (accumulator.dtype == DType::Float32 && value.reduction == Reduction::Sum && is_long) accumulator.dtype = DType::Float64;
+    const Term identity = widen(identity_of(value.reduction, accumulator.dtype, code_), lanes_);
+    for (int copy = 0; copy < copies; ++copy)
+      code_.set(accumulator.variables.emplace_back(code_.variable(identity.type)), identity);
+    return accumulator;
+  }
+
+  Term read(const Accumulator& accumulator, int copy) {
+    return code_.get(accumulator.variables[copy], {register_element(accumulator.dtype), lanes_});
+  }
+
+  void continue_reduction(const Accumulator& accumulator, int copy) {
+    const Value& value = kernel_.values[accumulator.id];
+    const Term total = read(accumulator, copy);
+    const Term next = values_.accumulate(value.reduction, total, accumulator.dtype, value.operands[0]);
+    code_.set(accumulator.variables[copy],
+              values_.mask && !kernel_.rows_are_adjacent() ? select(*values_.mask, next, total) : next);
+  }
+
+  void finish_reduction(const Accumulator& accumulator) {
+    const Value& value = kernel_.values[accumulator.id];
+    const auto combine = [&](const Term& a, const Term& b) {
+      return apply_function(function_of(value.reduction), accumulator.dtype, std::array{a, b});
+    };
+    Term total = read(accumulator, 0);
+    for (int copy = 1; copy < std::ssize(accumulator.variables); ++copy) total = combine(total, read(accumulator, copy));
+    for (int half = kernel_.rows_are_adjacent() ? 0 : lanes_ / 2; half > 0; half /= 2) {
+      const Term low = lanes_of(total, 0, half);
+      total = combine(low, lanes_of(total, half, half));
+    }
+    values_.define(accumulator.id, convert(total, accumulator.dtype, value.dtype));
+  }
+
+  void emit_pass(const RowPass& pass) {
+    const size_t earlier_keeps = keeps_.size();
+    for (const ValueId id : pass.keeps) {
+      keeps_.push_back({id, scratch_bytes_});
+      scratch_bytes_ += scratch_index().offset * std::max(size_of(kernel_.values[id].dtype), sizeof(float));
+    }
+    const int copies = count_copies(pass);
+    std::vector<Accumulator> accumulators;
+    for (const ValueId id : pass.reductions) accumulators.push_back(start_reduction(id, copies));
+    loop_over_row(copies, [&](int copy) {
+      for (const Keep& keep : std::span(keeps_).first(earlier_keeps)) values_.define(keep.id, load(place_of(keep), true));
+      for (const Accumulator& accumulator : accumulators) continue_reduction(accumulator, copy);
+      for (const Keep& keep : std::span(keeps_).subspan(earlier_keeps)) store(place_of(keep), values_.value(keep.id));
+      emit_stores(pass.stores);
+    });
+    for (const Accumulator& accumulator : accumulators) finish_reduction(accumulator);
+  }
+
+  void emit_row(const Term& row) {
+    enter_row(row);
+    for (const RowPass& pass : schedule_.passes) emit_pass(pass);
+    emit_stores(schedule_.row_stores);
+  }
+
+  Kernel kernel_;
+  bool is_tiled_;
+  Schedule schedule_;
+  int lanes_;
+  Code code_;
+  Evaluator values_;
+  std::optional<std::pair<Term, Term>> tile_;  // the row's part of the last dimension
+  std::vector<Keep> keeps_;
+  Size scratch_bytes_;
+};
+
+}  // namespace
+
+EmittedKernel emit_kernel(Kernel kernel, runtime::VectorLevel level) { return Emitter(std::move(kernel), level).emit(); }
+
+}  // namespace weft::jit

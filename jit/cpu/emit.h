@@ -1,0 +1,26 @@
+// From the loop form to LLVM IR with explicit vectors.
+#pragma once
+
+#include "jit/loops/kernel.h"
+#include "runtime/core/cpu.h"
+
+namespace weft::jit {
+
+// The address of element `number` of `memory`, or just the number.
+struct KernelArgument {
+  const ir::Buffer* memory = nullptr;
+  ir::Scalar number;
+};
+
+struct EmittedKernel {
+  // A module that defines the KernelFunction @kernel. It names no buffer, so like kernels have equal texts.
+  std::string text;
+  std::vector<KernelArgument> arguments;
+  Size rows;
+  Size row_length;
+  Size scratch_bytes;
+};
+
+EmittedKernel emit_kernel(Kernel kernel, runtime::VectorLevel level);
+
+}  // namespace weft::jit

@@ -1,0 +1,187 @@
+// Arguments, addresses and values.
+#include "jit/cpu/evaluator.h"
+
+#include <algorithm>
+
+#include "jit/cpu/functions.h"
+#include "runtime/core/view.h"
+
+namespace weft::jit {
+namespace {
+
+// Whether the result is one of the operands, up to its sign, and so needs no rounding.
+bool only_selects(Function function) {
+  return function == Function::Negate || function == Function::Absolute || function == Function::Maximum ||
+         function == Function::Minimum || function == Function::Where;
+}
+
+}  // namespace
+
+Evaluator::Evaluator(const Kernel& kernel, Code& code, int lanes)
+    : kernel_(kernel), code_(code), lanes_(lanes), positions_(kernel.dimensions.size()), terms_(kernel.values.size()) {
+  for (const Value& value : kernel.values) {
+    uint64_t bits = 0;
+    Value::for_each_input(value, [&](ValueId input) { bits |= dependencies_[input]; });
+    for (int d = 0; d < kernel.rank(); ++d) {
+      const uint64_t bit = uint64_t{1} << d;
+      if (value.has_index() && !value.index.strides[d].same(0)) bits |= bit;
+      if (value.kind == ValueKind::Reduce) bits = kernel.dimensions[d].inner ? bits & ~bit : bits | bit;
+    }
+    dependencies_.push_back(bits);
+  }
+}
+
+void Evaluator::move_to(int dimension, const Term& position) {
+  positions_[dimension] = position;
+  for (size_t id = 0; id < terms_.size(); ++id) {
+    if (((dependencies_[id] >> dimension) & 1U) != 0) terms_[id].reset();
+  }
+}
+
+Term Evaluator::receive(const KernelArgument& argument, Element element) {
+  const auto found = std::ranges::find_if(arguments, [&](const KernelArgument& other) {
+    return other.memory == argument.memory && other.number.same(argument.number);
+  });
+  const int64_t place = found - arguments.begin();
+  if (found == arguments.end()) arguments.push_back(argument);
+  const Term pointer = advance(code_.parameter("%arguments", Element::Pointer), code_.integer(place), DType::Int64);
+  return code_.pure({element}, "load " + Type{element}.text() + ", " + pointer.typed(), 0);
+}
+
+Term Evaluator::argument(const ir::Scalar& scalar) {
+  return receive({.number = scalar}, scalar.is_float() ? Element::Double : Element::I64);
+}
+
+Term Evaluator::size(const Size& size) { return size.is_constant() ? code_.integer(size.constant()) : argument(size); }
+
+// The terms of the first lane's index, without its offset, and those of lookups that differ by lane. Outer loops' come first.
+std::vector<Term> Evaluator::terms_of(const Index& index) {
+  std::vector<Term> terms;
+  for (int d = 0; d < kernel_.rank(); ++d) {
+    if (!index.strides[d].same(0)) terms.push_back(positions_[d] * size(index.strides[d]));
+  }
+  for (const Lookup& lookup : index.lookups) {
+    const Term stride = size(lookup.stride);
+    terms.push_back(value(lookup.value) * stride);
+  }
+  std::ranges::sort(terms, {}, &Term::level);
+  return terms;
+}
+
+Term Evaluator::lane_numbers(const Size& stride) {
+  std::vector<int64_t> numbers(lanes_);
+  for (int lane = 0; lane < lanes_; ++lane) numbers[lane] = lane * (stride.is_constant() ? stride.constant() : 1);
+  // A gather by 32-bit offsets takes one instruction, not two.
+  const bool is_narrow = stride.is_constant() && numbers.back() == static_cast<int32_t>(numbers.back());
+  const Term vector = code_.vector(numbers, is_narrow ? Element::I32 : Element::I64);
+  return stride.is_constant() ? vector : vector * size(stride);
+}
+
+Place Evaluator::locate(const ir::Buffer* memory, const Index& index) {
+  return locate(receive({memory, index.offset}, Element::Pointer), memory->dtype, index);
+}
+
+Place Evaluator::locate(Term pointer, DType dtype, const Index& index) {
+  Place place{.dtype = dtype, .pointer = std::move(pointer)};
+  const auto add_offsets = [&](const Term& offsets) {
+    place.offsets = place.offsets ? *place.offsets + cast("sext", offsets, Element::I64) : offsets;
+  };
+  for (const Term& term : terms_of(index)) {
+    if (term.type.lanes == 1) {
+      place.pointer = advance(place.pointer, term, dtype);
+    } else {
+      add_offsets(term);
+    }
+  }
+  const Size step = index.strides.empty() ? Size(0) : index.strides.back();
+  if (step.same(0) && !place.offsets) return place;
+  if (!step.same(0) && (place.offsets || !step.same(1))) add_offsets(lane_numbers(step));
+  place.lanes = lanes_;
+  place.mask = mask;
+  return place;
+}
+
+Term Evaluator::value(ValueId id) {
+  if (!terms_[id]) terms_[id] = compute(kernel_.values[id]);
+  return *terms_[id];
+}
+
+Term Evaluator::compute(const Value& value) {
+  // clang-format off
+  switch (value.kind) {
+    case ValueKind::Scalar: return scalar(value);
+    case ValueKind::Position: return position(value.index);
+    case ValueKind::Load: return load(locate(value.memory, value.index));
+    case ValueKind::Apply: return application(value);
+    default: throw std::logic_error("a kernel uses a reduction before its pass");
+  }
+  // clang-format on
+}
+
+Term Evaluator::scalar(const Value& value) {
+  const ir::Scalar& number = value.scalar;
+  if (!number.is_constant()) return convert(argument(number), number.is_float() ? DType::Float64 : DType::Int64, value.dtype);
+  runtime::ScalarSlot element{};
+  if (number.is_float()) {
+    runtime::store_float(&element, value.dtype, number.slot().real);
+  } else {
+    runtime::store_int(&element, value.dtype, number.slot().integer);
+  }
+  if (is_floating(value.dtype)) return code_.real(runtime::load_float(&element, value.dtype), register_element(value.dtype));
+  return code_.integer(runtime::load_int(&element, value.dtype), register_element(value.dtype));
+}
+
+Term Evaluator::position(const Index& index) {
+  Term sum = size(index.offset);
+  for (const Term& term : terms_of(index)) sum = sum + term;
+  if (index.strides.empty() || index.strides.back().same(0)) return sum;
+  return sum + cast("sext", lane_numbers(index.strides.back()), Element::I64);
+}
+
+const Value* Evaluator::contractible(ValueId id) const {
+  const Value& value = kernel_.values[id];
+  return value.contracts && (value.dtype == DType::Float32 || value.dtype == DType::Float64) ? &value : nullptr;
+}
+
+// Decided here and not by LLVM, so that a value comes out the same in every pass and kernel that computes it.
+std::optional<Term> Evaluator::contract(const Value& value) {
+  if ((value.function != Function::Add && value.function != Function::Subtract) || is_narrow_float(value.dtype))
+    return std::nullopt;
+  for (const int side : {0, 1}) {
+    const Value* product = contractible(value.operands[side]);
+    if (product == nullptr) continue;
+    std::array terms{this->value(product->operands[0]), this->value(product->operands[1]), this->value(value.operands[1 - side])};
+    Term& subtracted = terms[side == 0 ? 2 : 0];
+    if (value.function == Function::Subtract)
+      subtracted = apply_function(Function::Negate, value.dtype, std::span(&subtracted, 1));
+    return multiply_add(terms[0], terms[1], terms[2]);
+  }
+  return std::nullopt;
+}
+
+Term Evaluator::application(const Value& value) {
+  if (std::optional<Term> contracted = contract(value)) return *contracted;
+  std::vector<Term> operands;
+  bool is_exact = only_selects(value.function);
+  for (const ValueId operand : value.operands) {
+    operands.push_back(this->value(operand));
+    is_exact = is_exact && kernel_.values[operand].dtype != DType::Float32;
+  }
+  const DType from = kernel_.values[value.operands[0]].dtype;
+  if (value.function == Function::Copy) return convert(operands[0], from, value.dtype);
+  const Term result =
+      apply_function(value.function, arithmetic_type(is_comparison(value.function) ? from : value.dtype), operands);
+  return is_exact ? result : round_to(result, value.dtype);
+}
+
+Term Evaluator::accumulate(Reduction reduction, const Term& total, DType dtype, ValueId id) {
+  const Value* product = contractible(id);
+  if (reduction == Reduction::Sum && product != nullptr && product->dtype == dtype) {
+    const std::array factors{value(product->operands[0]), value(product->operands[1])};
+    return multiply_add(factors[0], factors[1], total);
+  }
+  const std::array operands{convert(value(id), kernel_.values[id].dtype, dtype), total};
+  return apply_function(function_of(reduction), dtype, operands);
+}
+
+}  // namespace weft::jit

@@ -1,0 +1,19 @@
+// Groups a graph's nodes into kernels and library calls, and orders them.
+#pragma once
+
+#include <span>
+
+#include "ir/graph/uses.h"
+#include "jit/loops/kernel.h"
+
+namespace weft::jit {
+
+struct Step {
+  const ir::Node* node = nullptr;  // null for a kernel
+  Kernel kernel;
+  std::vector<const ir::Node*> members;  // the nodes whose work the kernel does, each after those that it reads
+};
+
+std::vector<Step> fuse(ir::Graph& graph);
+
+}  // namespace weft::jit

@@ -1,0 +1,122 @@
+// Puts each reduction and store in the first pass that can do it, and picks the values worth keeping between passes.
+#include "jit/loops/schedule.h"
+
+#include <algorithm>
+
+namespace weft::jit {
+namespace {
+
+// Rows shorter than this spend too much of their time finding their addresses.
+constexpr int64_t kShortRow = 128;
+constexpr int64_t kLongRow = 4096;
+// Dearer values are kept. A row is still in the nearest caches, so its loads count as one instruction each.
+constexpr int kMostRecomputed = 5;
+
+bool choose_inner_dimensions(Kernel& kernel) {
+  kernel.has_rows = true;
+  if (kernel.dimensions.empty()) return false;
+  int64_t length = 1;
+  for (int d = kernel.rank() - 1; d >= 0; --d) {
+    const int64_t size = estimate(kernel.dimensions[d].size);
+    if (d < kernel.rank() - 1 && (d == 0 || length >= kShortRow || length * size > kLongRow)) break;
+    kernel.dimensions[d].inner = true;
+    length *= size;
+  }
+  return kernel.rank() == 1 || length > kLongRow;
+}
+
+// For each value, the number of passes that must end before it can be computed.
+std::vector<int> find_stages(const Kernel& kernel) {
+  std::vector<int> stages;
+  for (const Value& value : kernel.values) {
+    int stage = 0;
+    Value::for_each_input(value, [&](ValueId input) { stage = std::max(stage, stages[input]); });
+    stages.push_back(value.kind == ValueKind::Reduce ? stage + 1 : stage);
+  }
+  return stages;
+}
+
+// Whether each value changes in the innermost loop of a pass.
+std::vector<bool> find_varying(const Kernel& kernel) {
+  int innermost = kernel.rank() - 1;
+  while (!kernel.dimensions[innermost].inner) --innermost;
+  std::vector<bool> varying;
+  for (const Value& value : kernel.values) {
+    bool varies = value.has_index() && !value.index.strides[innermost].same(0);
+    Value::for_each_input(value, [&](ValueId input) { varies = varies || varying[input]; });
+    varying.push_back(varies && value.kind != ValueKind::Reduce);
+  }
+  return varying;
+}
+
+void choose_keeps(const Kernel& kernel, std::vector<RowPass>& passes) {
+  const std::vector<bool> varying = find_varying(kernel);
+  std::vector<int> first_pass(kernel.values.size(), -1);
+  std::vector<bool> reused(kernel.values.size());
+  for (int pass = 0; pass < std::ssize(passes); ++pass) {
+    std::vector<ValueId> waiting;
+    for (const ValueId id : passes[pass].reductions) waiting.push_back(kernel.values[id].operands[0]);
+    for (const Store* store : passes[pass].stores) waiting.push_back(store->value);
+    while (!waiting.empty()) {
+      const ValueId id = waiting.back();
+      waiting.pop_back();
+      if (!varying[id] || first_pass[id] == pass) continue;
+      reused[id] = first_pass[id] >= 0;
+      if (reused[id]) continue;
+      first_pass[id] = pass;
+      passes[pass].cost += cost_of(kernel.values[id]);
+      Value::for_each_input(kernel.values[id], [&](ValueId input) { waiting.push_back(input); });
+    }
+  }
+  std::vector<int> costs(kernel.values.size());
+  for (ValueId id = 0; id < std::ssize(costs); ++id) {
+    if (!varying[id]) continue;
+    int cost = cost_of(kernel.values[id]);
+    Value::for_each_input(kernel.values[id], [&](ValueId input) { cost += costs[input]; });
+    const bool keeps = reused[id] && cost > kMostRecomputed;
+    if (keeps) passes[first_pass[id]].keeps.push_back(id);
+    costs[id] = keeps ? 1 : std::min(cost, kMostRecomputed + 1);
+  }
+}
+
+}  // namespace
+
+bool settle_rows(Kernel& kernel) {
+  const bool tiled = !kernel.has_rows && choose_inner_dimensions(kernel);
+  const bool has_inner = std::ranges::any_of(kernel.dimensions, &Dimension::inner);
+  for (Store& store : kernel.stores) {
+    if (store.kind == StoreKind::Total && !store.per_row) {
+      store.value = kernel.add(
+          {.kind = ValueKind::Reduce, .dtype = store.memory->dtype, .reduction = store.reduction, .operands = {store.value}});
+    }
+    store.per_row = store.per_row || store.kind == StoreKind::Total || !has_inner;
+  }
+  return tiled;
+}
+
+Schedule schedule(const Kernel& kernel) {
+  Schedule result;
+  const auto pass = [&](int number) -> RowPass& {
+    if (number >= std::ssize(result.passes)) result.passes.resize(number + 1);
+    return result.passes[number];
+  };
+  const std::vector<int> stages = find_stages(kernel);
+  for (ValueId id = 0; id < std::ssize(stages); ++id) {
+    if (kernel.values[id].kind == ValueKind::Reduce) pass(stages[id] - 1).reductions.push_back(id);
+  }
+  std::vector<const Store*> in_place;
+  for (const Store& store : kernel.stores) {
+    if (store.per_row) {
+      result.row_stores.push_back(&store);
+    } else {
+      RowPass& earliest = pass(stages[store.value]);
+      (store.in_place ? in_place : earliest.stores).push_back(&store);
+    }
+  }
+  // Every pass may read the old contents.
+  for (const Store* store : in_place) result.passes.back().stores.push_back(store);
+  if (!result.passes.empty()) choose_keeps(kernel, result.passes);
+  return result;
+}
+
+}  // namespace weft::jit

@@ -1,0 +1,27 @@
+// Orders a kernel's work into passes over a row.
+#pragma once
+
+#include "jit/loops/kernel.h"
+
+namespace weft::jit {
+
+struct RowPass {
+  std::vector<ValueId> reductions;
+  std::vector<ValueId> keeps;  // costly values that later passes take from scratch memory
+  std::vector<const Store*> stores;
+  int cost = 0;  // of one turn of its innermost loop, with nothing recomputed
+};
+
+struct Schedule {
+  std::vector<RowPass> passes;
+  std::vector<const Store*> row_stores;  // after the last pass
+};
+
+// Gives rows to a kernel that has none, and makes each total over elements a total over the rows' own reductions. Returns
+// whether its last dimension may be cut into tiles that count as rows.
+bool settle_rows(Kernel& kernel);
+
+// For a kernel whose rows are settled.
+Schedule schedule(const Kernel& kernel);
+
+}  // namespace weft::jit

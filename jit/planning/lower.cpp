@@ -1,0 +1,120 @@
+// Lowers each step in turn, with a backup before each store into an input that a later check may have to take back.
+#include "jit/planning/lower.h"
+
+#include <algorithm>
+
+#include "jit/cpu/emit.h"
+#include "jit/planning/memory.h"
+#include "jit/planning/plan_builder.h"
+#include "jit/planning/verify.h"
+
+namespace weft::jit {
+namespace {
+
+using ir::NodeKind;
+using runtime::Primitive;
+
+bool is_check(const Step& step) { return step.node != nullptr && (step.node->can_fail() || step.node->kind == NodeKind::Item); }
+
+class Lowering {
+ public:
+  Lowering(ir::Graph& graph, bool verify) : builder_(graph), verify_(verify) {}
+
+  Lowered run(std::span<const Step> steps) {
+    auto checks_left = std::ranges::count_if(steps, is_check);
+    for (const Step& step : steps) {
+      if (checks_left > 0) back_up(step);
+      step.node != nullptr ? lower_node(*step.node) : lower_kernel(step);
+      checks_left -= is_check(step) ? 1 : 0;
+      result_.origins.resize(builder_.plan.steps.size(), &step);
+    }
+    builder_.finish();
+    result_.origins.resize(builder_.plan.steps.size());
+    std::ranges::reverse(builder_.plan.undos);
+    plan_memory(builder_.plan);
+    result_.plan = std::move(builder_.plan);
+    return std::move(result_);
+  }
+
+ private:
+  void back_up(const Step& step) {
+    if (step.node != nullptr) return back_up(*step.node);
+    for (const Store& store : step.kernel.stores) back_up(*store.origin);
+  }
+
+  // Keeps only the elements that the store reaches.
+  void back_up(const ir::Node& node) {
+    if (!node.stores_in_place() || !builder_.uses[node.target.buffer].in_input()) return;
+    std::vector<ir::Operand> saved{node.target};
+    if (node.is(Primitive::Scatter)) {
+      for (const ir::Operand& index : std::span(node.operands).subspan(1)) saved.push_back(builder_.save(index));
+      const ir::Operand old = builder_.temporary(node.target.dtype, ir::contiguous_layout(node.operands[0].layout.sizes));
+      builder_.add(builder_.call({.primitive = Primitive::Gather}, saved, {&old, 1}));
+      saved[0] = old;
+    } else {
+      saved[0] = builder_.save(node.target);
+    }
+    plan::Call restore = builder_.call({.primitive = node.operation.primitive}, saved, {&node.target, 1});
+    builder_.plan.undos.push_back({builder_.plan.steps.size() - 1, std::move(restore)});
+  }
+
+  void lower_node(const ir::Node& node) {
+    switch (node.kind) {
+      case NodeKind::Literal:
+        return lower_literal(node);
+      case NodeKind::Evaluate:
+        builder_.slot_of(node.scalar);
+        return;
+      case NodeKind::Assert:
+        builder_.add(plan::Require{builder_.slot_of(node.scalar)});
+        return builder_.mark_check();
+      case NodeKind::Item:
+        builder_.add(plan::Read{builder_.operand(node.operands[0]), builder_.declare(node.scalar), node.scalar.is_float()});
+        return builder_.mark_check();
+      case NodeKind::Primitive:
+        builder_.add(builder_.call(node.operation, node.operands, outputs_of(node)));
+        ++result_.launch_count;
+        if (node.can_fail()) builder_.mark_check();
+    }
+  }
+
+  void lower_literal(const ir::Node& node) {
+    ir::Buffer* result = node.results[0];
+    const ir::Operand contents = builder_.constant(*result, node.bytes);
+    const ir::Uses& uses = builder_.uses[result];
+    uses.is_output || uses.store != nullptr ? builder_.add(builder_.copy(contents, ir::whole(result)))
+                                            : builder_.alias(result, contents);
+  }
+
+  void lower_kernel(const Step& step) {
+    const std::vector<Expectation> expectations = verify_ ? rehearse(step, builder_) : std::vector<Expectation>();
+    EmittedKernel emitted = emit_kernel(step.kernel, runtime::vector_level());
+    plan::Launch launch{.kernel = static_cast<uint32_t>(result_.kernel_texts.size()),
+                        .rows = builder_.slot_of(emitted.rows),
+                        .row_length = builder_.slot_of(emitted.row_length),
+                        .element_cost = cost_of(step.kernel) + std::ssize(step.kernel.stores),
+                        .scratch_bytes = builder_.slot_of(emitted.scratch_bytes),
+                        .chunks = builder_.slot_of(step.kernel.chunks.value_or(0))};
+    for (const auto& [memory, number] : emitted.arguments) {
+      if (memory == nullptr) {
+        launch.arguments.push_back({plan::kNoBlock, builder_.slot_of(number)});
+      } else {
+        launch.arguments.push_back({builder_.block_of(memory), builder_.slot_of(number.as_size() * size_of(memory->dtype))});
+      }
+    }
+    builder_.add(std::move(launch));
+    result_.kernel_texts.push_back(std::move(emitted.text));
+    ++result_.launch_count;
+    compare_results(expectations, builder_);
+  }
+
+  PlanBuilder builder_;
+  bool verify_;
+  Lowered result_;
+};
+
+}  // namespace
+
+Lowered lower(ir::Graph& graph, std::span<const Step> steps, bool verify) { return Lowering(graph, verify).run(steps); }
+
+}  // namespace weft::jit

@@ -1,0 +1,56 @@
+// Runs a plan.
+#pragma once
+
+#include <span>
+
+#include "runtime/core/memory.h"
+#include "runtime/plan/plan.h"
+
+namespace weft::runtime::plan {
+
+// Holds the state of one run, so it serves one thread at a time.
+class Executor {
+ public:
+  explicit Executor(Plan plan);
+
+  // False where a check or scalar code failed. The inputs then hold what they held before, as they do after an exception from a
+  // step that precedes the last check.
+  [[nodiscard]] bool run(std::span<std::byte* const> inputs, std::span<const ScalarSlot> scalar_inputs, std::span<Memory> outputs,
+                         std::span<ScalarSlot> scalar_outputs);
+
+  // From now on, adds the time that each step takes to its entry.
+  void time_steps(std::span<double> seconds) { seconds_ = seconds; }
+
+ private:
+  // The views of one call, kept between runs, and room for the numbers that they repeat.
+  struct Views {
+    std::vector<View> views;
+    std::vector<ScalarSlot> numbers;
+  };
+
+  bool run_steps(std::span<Memory> outputs);
+  void roll_back();
+
+  bool perform(const Launch& launch);
+  bool perform(const Call& call) { return perform(call, views_[step_]); }
+  bool perform(const Call& call, Views& views);
+  bool perform(const Compute& compute) { return run_scalar_code(compute.code, slots_.data()); }
+  bool perform(const Read& read);
+  bool perform(const Require& require) const { return integer(require.slot) != 0; }
+  bool perform(const Compare& compare);
+
+  int64_t integer(Slot slot) const { return slots_[slot].integer; }
+  void shape(View& view, const Operand& operand) const;
+  void* address(const Operand& operand, ScalarSlot& number) const;
+
+  Plan plan_;
+  std::vector<ScalarSlot> slots_;
+  std::vector<std::byte*> addresses_;  // for each block
+  std::vector<Memory> allocations_;    // for each block
+  std::vector<Views> views_;           // for each step
+  std::vector<int64_t> arguments_;
+  std::span<double> seconds_;
+  size_t step_ = 0;
+};
+
+}  // namespace weft::runtime::plan

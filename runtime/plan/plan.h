@@ -1,0 +1,128 @@
+// A compiled graph as plain data: blocks of memory, and the steps that fill them. Every number is a slot, so static and dynamic
+// sizes look alike.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/kernels/primitive.h"
+#include "runtime/plan/scalar_code.h"
+
+namespace weft::runtime::plan {
+
+using Slot = uint32_t;
+using BlockId = uint32_t;
+
+// The first block of every plan, whose address is zero.
+inline constexpr BlockId kNoBlock = 0;
+
+struct Block {
+  enum class Kind : uint8_t {
+    Input,     // number `place` of the call's inputs
+    Output,    // number `place` of the call's outputs
+    Arena,     // at offset `place` in the run's one arena
+    Dynamic,   // allocated when its size is known
+    Constant,  // `contents`
+  };
+
+  Kind kind = Kind::Arena;
+  size_t place = 0;
+  Slot bytes = 0;  // unless it is an Input or a Constant
+  std::shared_ptr<const std::string> contents;
+};
+
+// A view of a block, or a number repeated.
+struct Operand {
+  enum class Kind : uint8_t { View, Integer, Real };
+
+  Kind kind = Kind::View;
+  DType dtype = DType::Float32;
+  BlockId block = kNoBlock;
+  Slot start = 0;  // a view's offset in elements, or the number
+  std::vector<Slot> sizes;
+  std::vector<Slot> strides;
+};
+
+// Does rows `begin` to `end` of a kernel's work. Each argument is a pointer, an int64 or a double.
+using KernelFunction = void (*)(const void* arguments, int64_t begin, int64_t end, int64_t chunk, void* scratch);
+
+struct Launch {
+  // The block's address plus the slot.
+  struct Argument {
+    BlockId block = kNoBlock;
+    Slot slot = 0;
+  };
+
+  uint32_t kernel = 0;
+  std::vector<Argument> arguments;
+  Slot rows = 0;
+  Slot row_length = 0;
+  int64_t element_cost = 1;  // roughly, in vector instructions
+  Slot scratch_bytes = 0;    // for each thread
+  // Where this holds more than zero, the rows are cut into exactly that many calls, whatever the thread count.
+  Slot chunks = 0;
+};
+
+struct Call {
+  Operation operation;
+  std::vector<Operand> inputs;
+  std::vector<Operand> outputs;
+  bool is_static = false;  // no size or stride changes between runs
+};
+
+struct Compute {
+  ScalarCode code;
+};
+
+// Copies one element into a slot.
+struct Read {
+  Operand element;
+  Slot slot = 0;
+  bool as_real = false;
+};
+
+// Fails unless the slot is true.
+struct Require {
+  Slot slot = 0;
+};
+
+// Throws Mismatch unless two views agree up to rounding.
+struct Compare {
+  Operand expected;
+  Operand actual;
+  int64_t source = 0;
+};
+
+struct Mismatch {
+  int64_t source = 0;
+  std::string message;
+};
+
+using Action = std::variant<Launch, Call, Compute, Read, Require, Compare>;
+
+struct Step {
+  Action action;
+  std::vector<BlockId> allocates;  // before the action
+  std::vector<BlockId> releases;   // after it
+};
+
+// Puts back what step `step` overwrote in an input, should a later one fail.
+struct Undo {
+  size_t step = 0;
+  Call call;
+};
+
+struct Plan {
+  std::vector<ScalarSlot> initial_slots;
+  std::vector<Slot> scalar_inputs;
+  std::vector<Slot> scalar_outputs;
+  std::vector<Block> blocks;
+  size_t arena_bytes = 0;
+  std::vector<KernelFunction> kernels;
+  std::vector<Step> steps;
+  std::vector<Undo> undos;  // in the order in which they must run
+};
+
+}  // namespace weft::runtime::plan
