@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "frontend/autograd/gradient.h"
+#include "frontend/binding/output.h"
 #include "frontend/ops/pointwise.h"
+#include "frontend/ops/types/types.h"
 #include "frontend/tensors/execute.h"
 #include "frontend/tensors/modes.h"
 #include "lang/values/protocols.h"
@@ -150,26 +152,25 @@ DimensionList OpArguments::dims(size_t index, int rank) const {
 
 std::optional<DType> OpArguments::dtype(size_t index) const {
   if (!given(index)) return std::nullopt;
-  const Value& value = (*this)[index];
-  if (value.same_bits(lang::classes.floating)) return DType::Float64;
-  if (value.same_bits(lang::classes.integer)) return DType::Int64;
-  if (value.same_bits(lang::classes.boolean)) return DType::Bool;
-  if (!as_dtype(value)) reject(index, "torch.dtype");
-  return as_dtype(value);
+  const std::optional<DType> dtype = dtype_from((*this)[index]);
+  if (!dtype) reject(index, "torch.dtype");
+  return dtype;
 }
 
 std::optional<Device> OpArguments::device(size_t index) const {
   if (!given(index)) return std::nullopt;
-  if ((*this)[index].is_int()) return Device{DeviceType::Cuda, static_cast<int8_t>(integer(index))};
-  const std::optional<Device> device = as_device((*this)[index]);
-  if (!device) reject(index, "torch.device or str");
-  return device;
+  return device_argument(*this, index);
 }
 
 void Library::define(unsigned forms, const std::string& signature, const OpBody& body, Autocast autocast) const {
   constexpr auto kTracing = lang::Tracing::KeepsSymbols;
   const auto op = [body, autocast](const lang::Arguments& arguments) { return call_op(body, autocast, arguments); };
-  if ((forms & kFunction) != 0) lang::define_function(weft, signature, op, kTracing);
+  if ((forms & kFunction) != 0) {
+    const auto function = [op = lang::NativeBody(op)](const lang::Arguments& arguments) {
+      return call_with_output(op, arguments);
+    };
+    lang::define_function(weft, with_output(signature), function, kTracing);
+  }
   if ((forms & kFunctional) != 0) lang::define_function(functional, signature, op, kTracing);
   if ((forms & kMethod) != 0) lang::define_method(tensor, signature, op, kTracing);
   if ((forms & kInPlace) != 0) {

@@ -59,10 +59,10 @@ Value with_attributes(lang::Class* type, std::initializer_list<std::pair<const c
 void define_structural_ops(const Library& library) {
   const OpTable ops(library);
   for (const auto define :
-       {define_dtypes,   define_devices,     define_formats,   define_tuples,    define_views,    define_reshaping,
-        define_pieces,   define_rearranging, define_copying,   define_factories, define_literals, define_random,
-        define_sampling, define_subscripts,  define_gathering, define_masks,     define_sorting,  define_properties,
-        define_reading,  define_printing,    define_files}) {
+       {define_dtypes,   define_devices,     define_formats,   define_tuples,       define_views,    define_reshaping,
+        define_pieces,   define_rearranging, define_copying,   define_factories,    define_literals, define_random,
+        define_sampling, define_subscripts,  define_gathering, define_masks,        define_sorting,  define_properties,
+        define_reading,  define_printing,    define_files,     define_strided_views}) {
     define(ops);
   }
 }

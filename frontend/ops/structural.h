@@ -31,6 +31,7 @@ lang::Class* define_attribute_class(const char* name);
 Value with_attributes(lang::Class* type, std::initializer_list<std::pair<const char*, Value>> attributes);
 
 void define_views(const OpTable& ops);
+void define_strided_views(const OpTable& ops);
 void define_reshaping(const OpTable& ops);
 void define_pieces(const OpTable& ops);
 void define_rearranging(const OpTable& ops);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "lang/bytecode/compiler.h"
+#include "lang/bytecode/folding.h"
 #include "lang/values/sequences.h"
 
 namespace weft::lang {
@@ -34,6 +35,7 @@ Opcode opcode_for(BinaryOperator op) {
 
 void Compiler::expression(Node& node) {
   const Span span = node.span;
+  if (const std::optional<int64_t> number = folded_integer(tree_, node)) return load_constant(span, *number);
   const auto children = [&] {
     for (Node* child : node.children) optional_expression(span, child);
   };

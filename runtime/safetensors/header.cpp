@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -55,10 +56,12 @@ HeaderEntry parse_entry(const std::string& name, const Json& json, const std::st
   auto bytes = static_cast<int64_t>(size_of(entry.dtype));
   for (const Json& size : shape) {
     entry.sizes.push_back(size.get<int64_t>());
-    if (__builtin_mul_overflow(bytes, entry.sizes.back(), &bytes)) {
+    // The strides of an empty tensor must fit too.
+    if (__builtin_mul_overflow(bytes, std::max<int64_t>(entry.sizes.back(), 1), &bytes)) {
       throw_damaged(path, fmt::format("the shape of tensor '{}' overflows", name));
     }
   }
+  if (std::ranges::count(entry.sizes, 0) > 0) bytes = 0;
   if (entry.end < entry.begin || entry.end - entry.begin != static_cast<uint64_t>(bytes)) {
     throw_damaged(path,
                   fmt::format("tensor '{}' needs {} bytes, but its offsets are {} and {}", name, bytes, entry.begin, entry.end));
@@ -125,7 +128,11 @@ Nesting decode(const Json& json, int depth, const std::string& path) {
     throw_damaged(path, "the nesting in its metadata is malformed");
   }
   Nesting container{.kind = tag == "list" ? Kind::List : tag == "tuple" ? Kind::Tuple : Kind::Dict};
-  for (size_t i = 1; i < json.size(); ++i) container.items.push_back(decode(json[i], depth + 1, path));
+  for (size_t i = 1; i < json.size(); ++i) {
+    const bool is_key = container.kind == Kind::Dict && i % 2 == 1;
+    if (is_key && !json[i].is_string() && !json[i].is_number_integer()) throw_damaged(path, "its metadata has a malformed key");
+    container.items.push_back(decode(json[i], depth + 1, path));
+  }
   return container;
 }
 

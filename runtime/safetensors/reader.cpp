@@ -24,7 +24,8 @@ bool looks_like_pickle(std::string_view bytes) {
 std::string_view header_text(std::string_view bytes, const std::string& path) {
   uint64_t length = UINT64_MAX;
   if (bytes.size() >= kLengthBytes) std::memcpy(&length, bytes.data(), kLengthBytes);
-  if (length > kLongestHeader && looks_like_pickle(bytes)) {
+  const bool opens_header = length <= kLongestHeader && bytes.substr(kLengthBytes).starts_with('{');
+  if (!opens_header && looks_like_pickle(bytes)) {
     throw std::runtime_error(
         fmt::format("cannot load '{}': it is a pickle, which can run code, and Weft reads only safetensors; convert it with "
                     "safetensors.torch.save_file",
@@ -70,8 +71,10 @@ Memory memory_of(const HeaderEntry& entry, const std::shared_ptr<Memory>& mappin
 
 }  // namespace
 
-SafetensorsFile read_safetensors(const std::string& path) {
-  const auto mapping = std::make_shared<Memory>(Memory::map_file(path));
+SafetensorsFile read_safetensors(const std::string& path) { return read_safetensors(Memory::map_file(path), path); }
+
+SafetensorsFile read_safetensors(Memory contents, const std::string& path) {
+  const auto mapping = std::make_shared<Memory>(std::move(contents));
   const std::string_view text = header_text({reinterpret_cast<const char*>(mapping->data()), mapping->size()}, path);
   Header header = parse_header(text, path);
   std::sort(header.entries.begin(), header.entries.end(), [](const HeaderEntry& a, const HeaderEntry& b) {

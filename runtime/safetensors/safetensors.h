@@ -1,6 +1,7 @@
 // Reading and writing safetensors files: an 8-byte length, a JSON header, and the tensors' bytes.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -27,6 +28,8 @@ struct SafetensorsFile {
 
 // Throws std::system_error where the file cannot be opened, and a std::runtime_error that names the cause where it is damaged.
 SafetensorsFile read_safetensors(const std::string& path);
+// The same for a file's contents. `path` is for errors.
+SafetensorsFile read_safetensors(Memory contents, const std::string& path);
 
 struct TensorToStore {
   std::string name;  // distinct, and not "__metadata__"
@@ -35,6 +38,9 @@ struct TensorToStore {
   const void* data = nullptr;  // row-major, with no gaps
 };
 
+// Hands the bytes of a file to `sink`, in order.
+void emit_safetensors(std::span<const TensorToStore> tensors, const Metadata& metadata,
+                      const std::function<void(const void* data, size_t bytes)>& sink);
 // Atomic: where it throws, an older file at `path` is whole, and no other file is left.
 void write_safetensors(const std::string& path, std::span<const TensorToStore> tensors, const Metadata& metadata);
 

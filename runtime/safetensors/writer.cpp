@@ -91,7 +91,8 @@ size_t byte_count(const TensorToStore& tensor) {
 
 }  // namespace
 
-void write_safetensors(const std::string& path, std::span<const TensorToStore> tensors, const Metadata& metadata) {
+void emit_safetensors(std::span<const TensorToStore> tensors, const Metadata& metadata,
+                      const std::function<void(const void* data, size_t bytes)>& sink) {
   // The format allows no padding between tensors, so the widest elements go first to keep every tensor aligned.
   std::vector<const TensorToStore*> order;
   for (const TensorToStore& tensor : tensors) order.push_back(&tensor);
@@ -108,10 +109,14 @@ void write_safetensors(const std::string& path, std::span<const TensorToStore> t
   while ((sizeof(uint64_t) + text.size()) % kDataAlignment != 0) text += ' ';
   const uint64_t length = text.size();
 
+  sink(&length, sizeof length);
+  sink(text.data(), text.size());
+  for (const TensorToStore* tensor : order) sink(tensor->data, byte_count(*tensor));
+}
+
+void write_safetensors(const std::string& path, std::span<const TensorToStore> tensors, const Metadata& metadata) {
   Replacement file(path);
-  file.append(&length, sizeof length);
-  file.append(text.data(), text.size());
-  for (const TensorToStore* tensor : order) file.append(tensor->data, byte_count(*tensor));
+  emit_safetensors(tensors, metadata, [&](const void* data, size_t bytes) { file.append(data, bytes); });
   file.commit();
 }
 

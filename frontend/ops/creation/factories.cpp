@@ -1,6 +1,7 @@
 // Tensors of one value, ranges and identity matrices.
 #include <cmath>
 
+#include "frontend/autograd/gradient.h"
 #include "frontend/ops/creation.h"
 #include "frontend/ops/creation/options.h"
 #include "frontend/ops/pointwise.h"
@@ -27,6 +28,7 @@ Tensor filled(const OpArguments& a, size_t index, Filling filling, ResultType ty
 // The arguments from `first` on are the sizes, and then any value.
 Tensor filled_to_size(const OpArguments& a, size_t first, Filling filling, const CreationOptions& options) {
   const bool valued = filling == Filling::Argument;
+  if (valued && !sequence_items(a[first])) a.reject(first, "a tuple of ints");
   const Sizes sizes = a.sizes(valued ? first : spread_or_named(a, first));
   check_sizes(sizes);
   const DType dtype = options.dtype ? *options.dtype : valued ? dtype_for(a.scalar(first + 1)) : default_dtype();
@@ -69,6 +71,7 @@ Size float_count(const Scalar& start, const Scalar& end, const Scalar& step) {
 
 Tensor arange_op(const OpArguments& a) {
   const CreationOptions options(a);
+  if (options.dtype == DType::Bool) raise(Error::NotImplementedError, "arange is not implemented for bool");
   if (!a.given(0) && !a.given(1)) raise(Error::TypeError, "arange() is missing its argument 'end'");
   const Scalar start = a.given(0) && a.given(1) ? a.scalar(0) : Scalar(0);
   const Scalar end = a.scalar(a.given(1) ? 1 : 0);
@@ -108,13 +111,17 @@ Tensor eye_op(const OpArguments& a) {
 
 lang::Class* polar_class = nullptr;
 
+// PyTorch differentiates by the result's magnitude, which differs from the radius where that is negative.
+const GradientRule kPolarRadius{"PolarBackward0", [](Backward& b) { b.set(0, b.grad() * sign(b.saved(0))); }};
+
 Value polar_op(const OpArguments& a) {
-  const Tensor radius = a.tensor(0);
+  const Tensor radius = alias(a.tensor(0));
   const Tensor angle = a.tensor(1);
   if (!radius.is_floating() || radius.dtype() != angle.dtype()) {
     raise(Error::RuntimeError, "polar() expects two tensors of one float dtype, not {} and {}", name_of(radius.dtype()),
           name_of(angle.dtype()));
   }
+  if (Recording recording{kPolarRadius, {a.tensor(0)}}) recording.save(a.tensor(0)).finish(radius);
   return with_attributes(polar_class, {{"real", (radius * cos(angle)).value()}, {"imag", (radius * sin(angle)).value()}});
 }
 

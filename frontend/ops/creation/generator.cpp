@@ -24,6 +24,8 @@ class GeneratorObject final : public lang::FixedRecord<GeneratorObject, lang::Ki
 };
 
 lang::Class* generator_class = nullptr;
+// Stands for the state in Modes. It lives as long as the process.
+GeneratorObject* default_generator = nullptr;
 
 // The state is the seed and the count of draws as 16 bytes, low ones first. Ops pack it, so that a trace need not break.
 constexpr int kWordBytes = 8;
@@ -53,24 +55,29 @@ Size seed_argument(const OpArguments& a, size_t index) {
   return (seed.is_float() ? ir::apply(runtime::ScalarOp::ToInt, seed) : seed).as_size();
 }
 
-Value new_generator(const OpArguments& a) {
-  const Ref<GeneratorObject> generator = lang::make<GeneratorObject>(generator_class);
+Ref<GeneratorObject> make_generator(Device device) {
+  Ref<GeneratorObject> generator = lang::make<GeneratorObject>(generator_class);
   generator->set(GeneratorObject::kSeed, 0);
   generator->set(GeneratorObject::kDraws, 0);
-  generator->set(GeneratorObject::kDevice, device_value(a.given(1) ? device_argument(a, 1) : Device()));
+  generator->set(GeneratorObject::kDevice, device_value(device));
   return generator;
 }
 
 void define_generator_class(const OpTable& ops) {
   generator_class = lang::define_class("Generator", "torch");
   ops.library.weft.define("Generator", generator_class);
+  const Ref<GeneratorObject> global = make_generator(Device());
+  global->retain();
+  default_generator = global.get();
+  ops.library.weft.define("default_generator", global);
   const auto method = [](const char* signature, Value (*body)(const OpArguments&)) {
     lang::define_method(
         *generator_class, signature, [body](const lang::Arguments& a) { return body(OpArguments(a)); },
         lang::Tracing::KeepsSymbols);
   };
-  lang::define_static_method(*generator_class, "__new__(cls, device=None)",
-                             [](const lang::Arguments& a) { return new_generator(OpArguments(a)); });
+  lang::define_static_method(*generator_class, "__new__(cls, device=None)", [](const lang::Arguments& a) {
+    return make_generator(OpArguments(a).device(1).value_or(Device()));
+  });
   method("manual_seed(self, seed)", [](const OpArguments& a) {
     RandomSource(a, 0).reset(seed_argument(a, 1), 0);
     return a[0];
@@ -90,7 +97,7 @@ void define_generator_class(const OpTable& ops) {
 RandomSource::RandomSource() : record_(&modes()), seed_field_(Modes::kSeed) {}
 
 RandomSource::RandomSource(const OpArguments& arguments, size_t index) : RandomSource() {
-  if (!arguments.given(index)) return;
+  if (!arguments.given(index) || arguments[index].same_bits(default_generator)) return;
   if (lang::type_of(arguments[index]) != generator_class) arguments.reject(index, "a Generator");
   record_ = &arguments[index].as<GeneratorObject>();
   seed_field_ = GeneratorObject::kSeed;
@@ -123,7 +130,7 @@ void define_random(const OpTable& ops) {
   define_generator_class(ops);
   ops.add(kFunction, "manual_seed", "seed", [](const OpArguments& a) {
     RandomSource().reset(seed_argument(a, 0), 0);
-    return Value();
+    return Value(default_generator);
   });
   ops.add(kFunction, "initial_seed", "", [](const OpArguments&) { return to_value(RandomSource().seed()); });
   ops.add(kFunction, "get_rng_state", "", [](const OpArguments&) { return get_state(RandomSource()); });

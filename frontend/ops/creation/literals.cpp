@@ -99,7 +99,7 @@ Tensor tensor_op(const OpArguments& a) {
 }
 
 Tensor as_tensor_op(const OpArguments& a) {
-  const std::optional<DType> dtype = dtype_argument(a, 1);
+  const std::optional<DType> dtype = a.dtype(1);
   if (!is_tensor(a[0]))
     return tensor_from_data(a[0], dtype, usable_device(a.given(2) ? device_argument(a, 2) : default_device()));
   const Tensor x = a.given(2) ? to_device(a.tensor(0), device_argument(a, 2)) : a.tensor(0);
@@ -110,6 +110,7 @@ Tensor as_tensor_op(const OpArguments& a) {
 Tensor construct(const OpArguments& a, size_t rest, DType dtype, Device device) {
   const lang::Tuple& given = a[rest].as<lang::Tuple>();
   if (given.size() == 0) return allocate({0}, dtype, device);
+  if (given.size() == 1 && is_tensor(given[0])) return convert(Tensor::from(given[0]), dtype);
   if (given.size() == 1 && !given[0].is_number() && lang::type_of(given[0]) != size_class()) {
     return tensor_from_data(given[0], dtype, device);
   }
@@ -160,7 +161,7 @@ Tensor tensor_from_data(const Value& data, std::optional<DType> dtype, Device de
 
 void define_literals(const OpTable& ops) {
   ops.add(kFunction, "tensor", with_options("data"), tensor_op);
-  ops.add(kFunction, "as_tensor", "data, dtype=None, device=None", as_tensor_op);
+  ops.add(kFunction, "as_tensor asarray", "data, dtype=None, device=None", as_tensor_op);
   ops.add(kMethod, "new_tensor", with_options("input, data"), [](const OpArguments& a) {
     const CreationOptions options(a, a.tensor(0));
     return options.finish(tensor_from_data(a[1], options.dtype, options.device));

@@ -26,7 +26,7 @@ CreationOptions::CreationOptions(const OpArguments& arguments, const Tensor& mod
 
 void CreationOptions::read(const OpArguments& arguments, const Tensor& model) {
   const size_t end = arguments.size();
-  dtype = dtype_argument(arguments, end - kDType);
+  dtype = arguments.dtype(end - kDType);
   if (!dtype && model.defined()) dtype = model.dtype();
   if (arguments.given(end - kDevice)) {
     device = usable_device(device_argument(arguments, end - kDevice));

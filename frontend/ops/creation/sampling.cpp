@@ -173,7 +173,15 @@ Tensor coins(const Request& request, const Tensor& chance) {
 
 Tensor bernoulli_values(const OpArguments& a, const Request& request) { return coins(request, a.operand(1)); }
 
+// Up to where the dtype holds every whole number.
+Size default_bound(DType dtype) {
+  if (dtype == DType::Bool) return 2;
+  if (runtime::is_floating(dtype)) return static_cast<int64_t>(2 / float_range(dtype).epsilon) + 1;
+  return dtype == DType::Int64 ? INT64_MAX : integer_range(dtype).largest + 1;
+}
+
 Tensor random_values(const OpArguments& a, const Request& request) {
+  if (!a.given(1) && !a.given(2)) return integers(request, 0, default_bound(request.dtype));
   const auto given = given_among(a, 1, 2);
   return integers(request, given.size() == 2 ? a.size_at(1) : Size(0), a.size_at(given.back()));
 }

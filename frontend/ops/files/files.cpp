@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 #include <system_error>
+#include <tuple>
 
 #include "frontend/ops/creation/options.h"
 #include "frontend/ops/pointwise.h"
@@ -72,22 +73,43 @@ class Packer {
     kept_.push_back(contiguous(to_device(alias(x), Device())));
     const runtime::View view = host_view(kept_.back(), "a save");
     stored_.push_back({name, view.dtype, view.sizes, view.data});
-    return {.kind = Kind::Tensor, .integer = x.requires_grad() ? 1 : 0, .text = name};
+    return {.kind = Kind::Tensor, .integer = x.requires_grad() ? 1 : 0, .text = first_name(x, name)};
+  }
+
+  // Tied weights are stored under each of their names, for other tools. The nesting uses the first, so they load tied.
+  const std::string& first_name(const Tensor& x, const std::string& name) {
+    const runtime::View view = host_view(x, "a save");
+    return first_names_.try_emplace({view.data, view.dtype, view.sizes, view.strides, x.requires_grad()}, name).first->second;
   }
 
   std::set<std::string> names_{"__metadata__"};
+  std::map<std::tuple<const void*, DType, runtime::Dims, runtime::Dims, bool>, std::string> first_names_;
   Tensors kept_;
   std::vector<runtime::TensorToStore> stored_;
 };
 
+// A file records no device, so every tensor comes from "cpu". `map_location` is a device, a dict of devices, or a function.
+Tensor relocate(const Tensor& x, Value map_location) {
+  const Value origin = lang::make_str("cpu");
+  if (lang::is_callable(map_location)) {
+    const Value moved = lang::call(map_location, {x.value(), origin});
+    return is_tensor(moved) ? Tensor::from(moved) : x;
+  }
+  if (auto* dict = map_location.as_if<lang::Dict>()) map_location = dict->find(origin) != nullptr ? *dict->find(origin) : Value();
+  if (map_location.is_none()) return x;
+  const std::optional<Device> device = device_from(map_location);
+  if (!device) raise(Error::TypeError, "load(): map_location must name a device, but is a {}", lang::type_name(map_location));
+  return to_device(x, *device);
+}
+
 // Puts a file's tensors back into their nesting.
 class Unpacker {
  public:
-  Unpacker(runtime::SafetensorsFile& file, const std::string& path, Device device) : path_(path) {
+  Unpacker(runtime::SafetensorsFile& file, const std::string& path, const Value& map_location) : path_(path) {
     for (runtime::StoredTensor& stored : file.tensors) {
       const Sizes sizes(stored.sizes.begin(), stored.sizes.end());
       check_sizes(sizes);
-      tensors_[stored.name] = to_device(from_memory(std::move(stored.memory), sizes, stored.dtype), device);
+      tensors_[stored.name] = relocate(from_memory(std::move(stored.memory), sizes, stored.dtype), map_location);
     }
   }
 
@@ -132,31 +154,52 @@ class Unpacker {
   std::map<std::string, Tensor> tensors_;
 };
 
+// Whether argument `index` is an open file, as opposed to a path.
+bool is_file(const lang::Arguments& a, size_t index, std::string_view method) {
+  return !lang::find_attribute(a[index], lang::intern(method)).is_unbound();
+}
+
 Value save(const lang::Arguments& a) {
-  const std::string& path = path_argument(a, 1);
   Packer packer;
-  const Nesting nesting = packer.pack(a[0], "tensor", 0);
+  const runtime::Metadata metadata = nesting_to_metadata(packer.pack(a[0], "tensor", 0));
+  if (is_file(a, 1, "write")) {
+    // All at once, since `write` may be a script's, and change the tensors.
+    std::string contents;
+    runtime::emit_safetensors(packer.tensors(), metadata,
+                              [&](const void* data, size_t bytes) { contents.append(static_cast<const char*>(data), bytes); });
+    lang::call_method(a[1], "write", {lang::make_bytes(std::move(contents))});
+    return {};
+  }
+  const std::string& path = path_argument(a, 1);
   try {
-    runtime::write_safetensors(path, packer.tensors(), nesting_to_metadata(nesting));
+    runtime::write_safetensors(path, packer.tensors(), metadata);
   } catch (const std::system_error& error) {
     lang::raise_os_error(error.code().value(), path);
   }
   return {};
 }
 
+runtime::Memory read_rest(const Value& file) {
+  const Value contents = lang::call_method(file, "read", {});
+  if (!contents.is<lang::Bytes>()) raise(Error::TypeError, "load() needs a file that was opened in binary mode");
+  const std::string& bytes = contents.as<lang::Bytes>().data();
+  runtime::Memory memory = runtime::Memory::allocate(bytes.size());
+  bytes.copy(reinterpret_cast<char*>(memory.data()), bytes.size());
+  return memory;
+}
+
 // `weights_only` and `mmap` ask for what a load always does.
-Value load(const lang::Arguments& arguments) {
-  const OpArguments a(arguments);
-  const std::string& path = path_argument(a, 0);
-  const Device device = a.given(1) ? usable_device(device_argument(a, 1)) : Device();
+Value load(const lang::Arguments& a) {
+  const bool is_open = is_file(a, 0, "read");
+  const std::string path = is_open ? lang::str(a[0]) : path_argument(a, 0);
   runtime::SafetensorsFile file;
   try {
-    file = runtime::read_safetensors(path);
+    file = is_open ? runtime::read_safetensors(read_rest(a[0]), path) : runtime::read_safetensors(path);
   } catch (const std::system_error& error) {
     lang::raise_os_error(error.code().value(), path);
   }
   const Nesting nesting = nesting_of(file, path);
-  return Unpacker(file, path, device).unpack(nesting);
+  return Unpacker(file, path, a[1]).unpack(nesting);
 }
 
 Value from_file(const lang::Arguments& arguments) {

@@ -41,14 +41,19 @@ struct Addressing {
           describe(index.sizes()), describe(other.sizes()), dim);
   }
 
+  // An index with no elements need not have the tensor's rank.
+  void stretch_empty_index() {
+    if (index.rank() != x.rank() && expect(equal(index.element_count(), 0))) index = reshape(index, Sizes(x.rank(), 0));
+  }
+
   Lookup elements() const {
     check_inside(x, dim);
     return Lookup::elementwise(dim, checked_index(index, x.size(dim), false, dim, Error::RuntimeError));
   }
 
-  Lookup slices(bool wrap = false) const {
+  Lookup slices(bool wrap = false, Error error = Error::IndexError) const {
     if (index.rank() != 1) raise(Error::IndexError, "{}(): Index is supposed to be a vector", op);
-    return Lookup::along(x, dim, checked_index(index, x.size(dim), wrap, dim));
+    return Lookup::along(x, dim, checked_index(index, x.size(dim), wrap, dim, error));
   }
 
   Tensor source(const Tensor& given) const {
@@ -95,7 +100,8 @@ void define_with_twin(const OpTable& ops, const std::string& name, std::string_v
 }
 
 Placement scatter_values(const OpArguments& a, Tensor values, bool accumulate) {
-  const Addressing at(a);
+  Addressing at(a);
+  at.stretch_empty_index();
   if (values.is_number()) {
     check_fits(values.number(), at.x.dtype());
   } else {
@@ -119,12 +125,16 @@ Placement scatter_add_placement(const OpArguments& a) { return scatter_values(a,
 Placement slices_placement(const OpArguments& a, bool accumulate) {
   const Addressing at(a);
   const Tensor values = at.source(a.tensor(3));
-  Lookup lookup = at.slices();
+  // The classes of these errors are PyTorch's, which differ between index_add and index_copy.
+  const Error bad_index = accumulate ? Error::RuntimeError : Error::IndexError;
+  Lookup lookup = at.slices(false, bad_index);
   bool fits = values.rank() == at.x.rank();
   for (int dim = 0; fits && dim < values.rank(); ++dim) fits = expect(equal(values.size(dim), lookup.shape[dim]));
-  if (!fits)
-    raise(Error::RuntimeError, "{}(): Expected a source of shape {}, but got {}", at.op, describe(lookup.shape),
-          describe(values.sizes()));
+  if (!fits) {
+    const bool counts_differ = values.rank() != at.x.rank() || !expect(equal(values.size(at.dim), at.index.size(0)));
+    raise(counts_differ ? bad_index : Error::RuntimeError, "{}(): Expected a source of shape {}, but got {}", at.op,
+          describe(lookup.shape), describe(values.sizes()));
+  }
   return {at.x, std::move(lookup), values, accumulate, accumulate ? kIndexAdd : kIndexCopy};
 }
 
@@ -149,9 +159,10 @@ Placement index_fill_placement(const OpArguments& a) {
 
 Tensor gather_op(const OpArguments& a) {
   if (a.flag(3)) raise(Error::NotImplementedError, "gather(sparse_grad=True) is not supported");
-  const Addressing at(a);
+  Addressing at(a);
+  at.stretch_empty_index();
   const Tensor y = take(at.x, at.elements(), kGather);
-  return a.tensor(2).rank() == 0 ? squeeze(y, 0) : y;
+  return a.tensor(2).rank() == y.rank() ? y : reshape(y, a.tensor(2).sizes());
 }
 
 Tensor index_select_op(const OpArguments& a) {

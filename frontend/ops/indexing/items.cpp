@@ -52,7 +52,8 @@ Value set_item_op(const OpArguments& a) {
   const Tensor x = a.tensor(0);
   if (!is_tensor(a[2]) && !a[2].is_number()) raise(Error::TypeError, "can't assign a {} to a tensor", lang::type_name(a[2]));
   const Tensor value = a.operand(2);
-  if (value.is_number()) check_fits(value.number(), x.dtype());
+  // Unlike a fill value, a number that is too large for a float type becomes infinite.
+  if (value.is_number() && !x.is_floating()) check_fits(value.number(), x.dtype());
   const Subscript subscript(x, a[1]);
   if (subscript.has_arrays()) {
     write_at_arrays(subscript, value, false);

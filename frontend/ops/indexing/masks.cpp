@@ -58,7 +58,9 @@ Tensor bincount_op(const OpArguments& a) {
   const Tensor x = a.tensor(0);
   Tensor weights = a.optional_tensor(1);
   const Size least = a.size_at(2);
-  if (x.rank() != 1 || !runtime::is_integer(x.dtype()) || !check_all(ge(x, 0))) {
+  if (!runtime::is_integer(x.dtype()))
+    raise(Error::NotImplementedError, "bincount is not implemented for {}", name_of(x.dtype()));
+  if (x.rank() != 1 || !check_all(ge(x, 0))) {
     raise(Error::RuntimeError, "bincount only supports 1-d non-negative integral inputs.");
   }
   if (!expect(least >= 0)) raise(Error::RuntimeError, "minlength should be >= 0");
@@ -76,6 +78,7 @@ Tensor bincount_op(const OpArguments& a) {
 }  // namespace
 
 Tensors true_positions(const Tensor& mask) {
+  if (mask.device().type == DeviceType::Meta) raise(Error::NotImplementedError, "a meta tensor has no data to count elements in");
   const Tensor flat = reshape(mask, {mask.element_count()});
   const Size count = read_count(sum(flat, {0}));
   const Operand operand(flat);

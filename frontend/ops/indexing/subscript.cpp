@@ -120,7 +120,7 @@ void Subscript::add(const Value& item, int ellipsis_dims) {
     return;
   }
   if (lang::type_of(item)->lookup(lang::intern("__index__")) == nullptr) {
-    raise(Error::IndexError,
+    raise(item.is<lang::Str>() ? Error::TypeError : Error::IndexError,
           "only integers, slices (`:`), ellipsis (`...`), None and long or bool tensors are valid indices (got {})",
           lang::type_name(item));
   }
@@ -145,7 +145,8 @@ void Subscript::add_slice(const Value& slice) {
     const auto [first, span] = clamp_bounds(start, stop, x_.size(source_dim_));
     const Size length = step ? ir::floor_divide(span - 1, *step) + 1 : span;
     // A step that is never taken may be too large to multiply a stride by.
-    cuts_.push_back({Cut::Slice, view_dim_, first, length, step && !known(length <= 1) ? *step : Size(1)});
+    const bool steps = step && !(known(length <= 1) && known(*step > INT32_MAX));
+    cuts_.push_back({Cut::Slice, view_dim_, first, length, steps ? *step : Size(1)});
   }
   ++source_dim_;
   ++view_dim_;

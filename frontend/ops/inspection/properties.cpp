@@ -65,6 +65,8 @@ void define_properties(const OpTable& ops) {
     return to_value(ir::is_contiguous(a.tensor(0).layout()));
   });
   ops.add(kCommon, "is_floating_point", "input", [](const OpArguments& a) { return Value(a.tensor(0).is_floating()); });
+  ops.add(kCommon, "is_signed", "input",
+          [](const OpArguments& a) { return lang::get_attribute(dtype_value(a.tensor(0).dtype()), "is_signed"); });
   ops.add(kCommon, "is_complex", "input", [](const OpArguments&) { return Value(false); });
   lang::define_function(
       ops.library.weft, "is_tensor(obj)", [](const lang::Arguments& a) { return Value(lang::is_instance(a[0], tensor_class())); },

@@ -57,6 +57,7 @@ Value nested_lists(const Layout& layout, int dim, const Size& offset, absl::Func
 
 Value tolist_op(const OpArguments& a) {
   const Tensor x = a.tensor(0);
+  if (x.device().type == DeviceType::Meta) raise(Error::NotImplementedError, "Cannot copy out of meta tensor; no data!");
   if (lang::active_recorder != nullptr) {
     return nested_lists(x.layout(), 0, x.layout().offset,
                         [&](const Size& offset) { return to_value(read_item(alias(x, {{}, {}, offset}))); });
@@ -94,6 +95,7 @@ void define_reading(const OpTable& ops) {
   ops.add(kMethod, "__int__", "input", int_op);
   ops.add(kMethod, "__index__", "input", index_op);
   ops.add(kMethod, "__bool__", "input", bool_op);
+  ops.add(kCommon, "is_nonzero", "input", bool_op);
   ops.add(kMethod, "__contains__", "input, element", contains_op);
   ops.add(kMethod, "tolist", "input", tolist_op);
 }

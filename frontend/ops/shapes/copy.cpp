@@ -60,7 +60,7 @@ Tensor to_op(const OpArguments& a) {
     dtype = Tensor::from(rest[next++]).dtype();
   } else {
     if (!rest.empty() && !device && (rest[0].is_none() || (device = device_from(rest[0])))) ++next;
-    if (next < rest.size() && !dtype && (rest[next].is_none() || (dtype = as_dtype(rest[next])))) ++next;
+    if (next < rest.size() && !dtype && (rest[next].is_none() || (dtype = dtype_from(rest[next])))) ++next;
   }
   const std::span<const Value> flags = rest.subspan(next);
   if (flags.size() > 2 || !std::all_of(flags.begin(), flags.end(), [](const Value& flag) { return flag.is_bool(); })) {
@@ -97,6 +97,15 @@ Value type_op(const OpArguments& a) {
   a.reject(1, "a dtype");
 }
 
+// Unlike other writes, a fill may go to an expanded tensor, since every copy of an element gets the same value.
+void fill(const Tensor& x, const Tensor& value) {
+  Tensor target = x;
+  for (int dim = 0; dim < x.rank(); ++dim) {
+    if (x.strides()[dim].same(0)) target = narrow(target, dim, 0, min(x.size(dim), 1));
+  }
+  assign(target, value);
+}
+
 Value fill_op(const OpArguments& a) {
   const Tensor x = a.tensor(0);
   const Tensor value = a.operand(1);
@@ -104,7 +113,7 @@ Value fill_op(const OpArguments& a) {
     raise(Error::RuntimeError, "fill_ only supports 0-dimension value tensor but got tensor with {} dimensions.", value.rank());
   }
   if (value.is_number()) check_fits(value.number(), x.dtype());
-  assign(x, value);
+  fill(x, value);
   return a[0];
 }
 
@@ -154,7 +163,7 @@ void define_copying(const OpTable& ops) {
   });
   ops.add(kMethod, "fill_", "input, value", fill_op);
   ops.add(kCommon, "zero_", "input", [](const OpArguments& a) {
-    assign(a.tensor(0), 0);
+    fill(a.tensor(0), 0);
     return a[0];
   });
 }

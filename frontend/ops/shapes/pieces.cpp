@@ -151,7 +151,8 @@ Tensors parts_of(const OpArguments& a, Error error) {
 
 Tensor cat_op(const OpArguments& a) {
   const Tensors parts = parts_of(a, Error::ValueError);
-  return cat(parts, a.dim(1, widest(parts).rank()));
+  const auto has_no_shape = [](const Tensor& part) { return part.rank() == 1 && known(equal(part.size(0), 0)); };
+  return cat(parts, std::ranges::all_of(parts, has_no_shape) ? 0 : a.dim(1, widest(parts).rank()));
 }
 
 Tensor stack_op(const OpArguments& a) {
@@ -162,14 +163,6 @@ Tensor stack_op(const OpArguments& a) {
           describe(parts[0].sizes()), describe(parts[i].sizes()), i);
   }
   return stack(parts, a.dim(1, parts[0].rank() + 1));
-}
-
-Tensors parts_with_rank(const OpArguments& a, int least) {
-  Tensors parts = parts_of(a, Error::RuntimeError);
-  for (Tensor& part : parts) {
-    while (part.rank() < least) part = unsqueeze(part, 0);
-  }
-  return parts;
 }
 
 }  // namespace
@@ -220,11 +213,6 @@ void define_pieces(const OpTable& ops) {
   });
   ops.add(kFunction, "cat concat concatenate", "tensors, dim|axis=0", cat_op);
   ops.add(kFunction, "stack", "tensors, dim|axis=0", stack_op);
-  ops.add(kFunction, "vstack", "tensors", [](const OpArguments& a) { return cat(parts_with_rank(a, 2), 0); });
-  ops.add(kFunction, "hstack", "tensors", [](const OpArguments& a) {
-    const Tensors parts = parts_with_rank(a, 1);
-    return cat(parts, parts[0].rank() == 1 ? 0 : 1);
-  });
 }
 
 }  // namespace weft::frontend

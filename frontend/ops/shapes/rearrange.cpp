@@ -1,5 +1,6 @@
 // Ops that copy elements to new places: repeats, flips, rolls, triangles and padding.
 #include "frontend/ops/creation.h"
+#include "frontend/ops/creation/options.h"
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/indexing/lookup.h"
 #include "frontend/ops/pointwise.h"
@@ -23,7 +24,8 @@ const GradientRule kRepeat{"RepeatBackward0", repeat_backward};
 Tensor flattened(const Tensor& x) { return reshape(x, {x.element_count()}); }
 
 Tensor roll(const Tensor& x, int dim, const Size& shift) {
-  const Tensor index = remainder(iota(x.size(dim), x.device()) - shift, max(x.size(dim), 1));
+  const Size size = max(x.size(dim), 1);
+  const Tensor index = remainder(iota(x.size(dim), x.device()) - modulo(shift, size), size);
   Tensor y = run_gather(x, Lookup::along(x, dim, index));
   if (Recording recording{kRoll, {x}}) recording.keep(DimensionList{dim}).keep(Scalar(shift)).finish(y);
   return y;
@@ -93,7 +95,7 @@ Tensor tile_op(const OpArguments& a) {
 // Position i, `counts[i]` times. Each end of a stretch leaves a mark, and a position is the number of marks so far.
 Tensor repeated_positions(const Tensor& counts, const std::optional<Size>& output_size) {
   if (counts.rank() != 1) raise(Error::RuntimeError, "repeats must be 0-dim or 1-dim tensor");
-  if (!runtime::is_integer(counts.dtype())) raise(Error::RuntimeError, "repeats has to be a tensor of integers");
+  if (!runtime::is_integer(counts.dtype())) raise(Error::NotImplementedError, "repeats has to be a tensor of integers");
   if (!check_all(ge(counts, 0))) raise(Error::RuntimeError, "repeats can not be negative");
   const Tensor counted = sum(counts, {0});
   const Size total = output_size ? *output_size : read_count(counted);
@@ -109,11 +111,10 @@ Tensor repeated_positions(const Tensor& counts, const std::optional<Size>& outpu
 Tensor repeat_each(const Tensor& x, int dim, const Size& count) {
   if (!expect(count >= 0)) raise(Error::RuntimeError, "Repeats must be non-negative");
   Sizes sizes = x.sizes();
-  Sizes stretched = sizes;
-  stretched.insert(stretched.begin() + dim + 1, count);
   sizes[dim] *= count;
-  const Tensor copies = clone(expand(unsqueeze(x, dim + 1), stretched));
-  return reshape(contiguous(copies), sizes);
+  Sizes counts(x.rank() + 1, 1);
+  counts[dim + 1] = count;
+  return reshape(repeat(unsqueeze(x, dim + 1), counts), sizes);
 }
 
 Tensor repeat_interleave_op(const OpArguments& a) {
@@ -135,16 +136,25 @@ Tensor repeat_interleave_op(const OpArguments& a) {
 }
 
 template <bool kLower>
+Tensor triangle(const Tensor& x, const Size& offset) {
+  static constexpr GradientRule kRule{kLower ? "TrilBackward0" : "TriuBackward0",
+                                      [](Backward& b) { b.set(0, triangle<kLower>(b.grad(), b.size(0))); }};
+  const Tensor above = iota(x.size(-1), x.device()) - unsqueeze(iota(x.size(-2), x.device()), 1);
+  Tensor y = contiguous(where(kLower ? le(above, offset) : ge(above, offset), alias(x), zeros({}, x.dtype(), x.device())));
+  if (Recording recording{kRule, {x}}) recording.keep(Scalar(offset)).finish(y);
+  return y;
+}
+
+template <bool kLower>
 Tensor triangle_op(const OpArguments& a) {
   const Tensor x = a.tensor(0);
   if (x.rank() < 2) raise(Error::RuntimeError, "{}: input tensor must have at least 2 dimensions", a.callee().name());
-  const Tensor above = iota(x.size(-1), x.device()) - unsqueeze(iota(x.size(-2), x.device()), 1);
-  const Size offset = a.size_at(1);
-  return contiguous(where(kLower ? le(above, offset) : ge(above, offset), x, zeros({}, x.dtype(), x.device())));
+  return triangle<kLower>(x, a.size_at(1));
 }
 
 // `amounts` holds the padding before and after each dimension, from the last. Negative padding crops.
 Tensor pad_with_constant(Tensor x, const Sizes& amounts, const Scalar& value) {
+  check_fits(value, x.dtype());
   Sizes sizes = x.sizes();
   Sizes starts(sizes.size());
   for (size_t i = 0; i < amounts.size(); i += 2) {
@@ -164,13 +174,19 @@ Tensor pad_with_constant(Tensor x, const Sizes& amounts, const Scalar& value) {
 Tensor pad_from_edges(const Tensor& x, int dim, const Size& before, const Size& after, const std::string& mode) {
   const Size size = x.size(dim);
   const Size most = max(before, after);
-  const Condition fits = mode == "reflect" ? most < size : mode == "circular" ? most <= size : Condition(true);
+  const Condition fits = mode == "reflect"    ? most < size
+                         : mode == "circular" ? most <= size + min(min(before, after), 0)
+                                              : Condition(true);
   if (!expect(fits && size > 0 && size + before + after > 0)) {
     raise(Error::RuntimeError, "pad(): {} padding ({}, {}) does not fit dimension {} of {}", mode, describe(before),
           describe(after), dim, describe(x.sizes()));
   }
   const Tensor at = iota(size + before + after, x.device()) - before;
-  if (mode == "circular") return index_select(x, dim, remainder(at, size));
+  if (mode == "circular") {
+    // What wraps around is what cropping has left.
+    const Size first = max(-before, 0);
+    return index_select(x, dim, remainder(at - first, max(size - first - max(-after, 0), 1)) + first);
+  }
   const Tensor reflected = mode == "reflect" ? Tensor(size - 1) - abs(abs(at) - (size - 1)) : at;
   return index_select(x, dim, minimum(maximum(reflected, 0), size - 1));
 }

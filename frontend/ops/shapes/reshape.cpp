@@ -3,6 +3,7 @@
 
 #include "frontend/autograd/gradient.h"
 #include "frontend/ops/shapes.h"
+#include "frontend/ops/shapes/strided.h"
 #include "frontend/ops/structural.h"
 #include "frontend/tensors/execute.h"
 #include "frontend/tensors/modes.h"
@@ -174,10 +175,8 @@ Sizes replace_dims(const Sizes& sizes, int first, int last, const Sizes& middle)
 Tensor view_op(const OpArguments& a) {
   const Tensor x = a.tensor(0);
   const lang::Tuple& rest = a[1].as<lang::Tuple>();
-  if (const std::optional<DType> dtype = rest.size() == 1 ? as_dtype(rest[0]) : std::nullopt) {
-    if (*dtype != x.dtype()) raise(Error::NotImplementedError, "view(dtype), which reinterprets bits, is not supported");
-    return alias(x);
-  }
+  if (a.given(3) && (rest.size() > 0 || a.given(2))) raise(Error::TypeError, "view() takes either sizes or a dtype");
+  if (const std::optional<DType> dtype = rest.size() == 1 ? as_dtype(rest[0]) : a.dtype(3)) return view_as_dtype(x, *dtype);
   return view(x, infer_sizes(a.sizes(spread_or_named(a, 1)), x.element_count()));
 }
 
@@ -205,7 +204,7 @@ Tensor unflatten_op(const OpArguments& a) {
 Tensor reshape(const Tensor& x, const Sizes& sizes) { return view_or_copy(x, sizes, known_view(x.layout(), sizes)); }
 
 void define_reshaping(const OpTable& ops) {
-  ops.add(kMethod, "view", "input, *shape, size=None", view_op);
+  ops.add(kMethod, "view", "input, *shape, size=None, dtype=None", view_op);
   ops.add(kMethod, "view_as", "input, other", [](const OpArguments& a) {
     const Tensor x = a.tensor(0);
     return view(x, infer_sizes(a.tensor(1).sizes(), x.element_count()));

@@ -2,9 +2,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "frontend/ops/creation.h"
-#include "frontend/ops/indexing.h"
-#include "frontend/ops/pointwise.h"
 #include "frontend/ops/shapes.h"
 #include "frontend/ops/shapes/window.h"
 #include "frontend/ops/structural.h"
@@ -221,63 +218,6 @@ Tensor diag_op(const OpArguments& a) {
   return surround(x, square, window);
 }
 
-// One past the last element of its storage that `layout` reaches, or 0 where it has none.
-Size end_of(const Layout& layout) {
-  Size end = layout.offset + 1;
-  for (int dim = 0; dim < layout.rank(); ++dim) end += (layout.sizes[dim] - 1) * layout.strides[dim];
-  return ir::select(equal(ir::element_count(layout.sizes), 0), 0, end);
-}
-
-// Each element's place in the storage, row-major.
-Tensor storage_positions(const Layout& layout, Device device) {
-  Tensor positions = full({}, layout.offset, DType::Int64, device);
-  for (int dim = 0; dim < layout.rank(); ++dim) {
-    positions = unsqueeze(positions, dim) + iota(layout.sizes[dim], device) * layout.strides[dim];
-  }
-  return reshape(positions, {positions.element_count()});
-}
-
-// The view may show an element many times, so its gradient is summed in a stand-in for the storage.
-void as_strided_backward(Backward& b) {
-  const Tensor grad = b.grad();
-  const Layout input{b.input_sizes(0), b.sizes(0), b.size(1)};
-  const Layout output{grad.sizes(), b.sizes(2), b.size(3)};
-  const Tensor blank = zeros({max(end_of(input), end_of(output))}, grad.dtype(), grad.device());
-  const Tensor sums = index_add(blank, 0, storage_positions(output, grad.device()), reshape(grad, {grad.element_count()}));
-  b.set(0, reshape(index_select(sums, 0, storage_positions(input, grad.device())), input.sizes));
-}
-
-const GradientRule kAsStrided{"AsStridedBackward0", as_strided_backward};
-
-// A trace and `meta` have no storage to measure, so the bounds are those of the tensor at the root of the views.
-void check_within_base(const Tensor& x, const Layout& layout) {
-  bool valid = layout.sizes.size() == layout.strides.size() && layout.rank() <= kMaxRank;
-  for (int dim = 0; valid && dim < layout.rank(); ++dim) valid = expect(layout.sizes[dim] >= 0 && layout.strides[dim] >= 0);
-  if (!valid)
-    raise(Error::RuntimeError, "as_strided(): invalid sizes {} and strides {}", describe(layout.sizes), describe(layout.strides));
-  const Tensor base = Tensor::from(x.object().get(TensorObject::kBase));
-  const Layout& whole = (base.defined() ? base : x).layout();
-  if (!expect(layout.offset >= whole.offset && end_of(layout) <= end_of(whole))) {
-    raise(Error::RuntimeError, "as_strided(): sizes {}, strides {} and storage offset {} are out of bounds for elements {} to {}",
-          describe(layout.sizes), describe(layout.strides), describe(layout.offset), describe(whole.offset),
-          describe(end_of(whole)));
-  }
-}
-
-Tensor as_strided_op(const OpArguments& a) {
-  const Tensor x = a.tensor(0);
-  const Layout layout{a.sizes(1), a.sizes(2), a.given(3) ? a.size_at(3) : x.layout().offset};
-  check_within_base(x, layout);
-  Tensor y = make_view(x, layout);
-  if (Recording recording{kAsStrided, {x}}) {
-    if (!ir::dense_order(x.layout())) {
-      raise(Error::NotImplementedError, "as_strided() has a gradient only for a tensor with no gaps and no overlap");
-    }
-    recording.keep(x.strides()).keep(Scalar(x.layout().offset)).keep(layout.strides).keep(Scalar(layout.offset)).finish(y);
-  }
-  return y;
-}
-
 template <Tensor (*kView)(const OpArguments&)>
 Value change_layout(const OpArguments& a) {
   become_view(a.tensor(0), kView(a));
@@ -329,8 +269,9 @@ void define_views(const OpTable& ops) {
   ops.add(kMethod, "t_", "input", change_layout<t_op>);
   ops.add(kCommon, "transpose swapdims swapaxes", "input, dim0|axis0, dim1|axis1", transpose_op);
   ops.add(kMethod, "transpose_ swapdims_ swapaxes_", "input, dim0|axis0, dim1|axis1", change_layout<transpose_op>);
-  ops.property("T", [](const Tensor& x) { return reverse_dims(x, kPermute).value(); });
-  ops.property("mT", [](const Tensor& x) { return transpose_matrices(x).value(); });
+  for (const char* name : {"T", "H"}) ops.property(name, [](const Tensor& x) { return reverse_dims(x, kPermute).value(); });
+  for (const char* name : {"mT", "mH"}) ops.property(name, [](const Tensor& x) { return transpose_matrices(x).value(); });
+  ops.property("real", [](const Tensor& x) { return x.value(); });
   ops.add(kCommon, "permute", "input, *order, dims=None", permute_op);
   ops.add(kCommon, "movedim moveaxis", "input, source, destination", movedim_op);
 
@@ -352,7 +293,6 @@ void define_views(const OpTable& ops) {
     return offset_diagonal(x, a.dim(2, x.rank()), a.dim(3, x.rank()), a.size_at(1));
   });
   ops.add(kCommon, "diag", "input, diagonal=0", diag_op);
-  ops.add(kCommon, "as_strided", "input, size, stride, storage_offset=None", as_strided_op);
 }
 
 }  // namespace weft::frontend

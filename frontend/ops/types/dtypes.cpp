@@ -4,6 +4,7 @@
 #include "frontend/ops/structural.h"
 #include "frontend/ops/types/types.h"
 #include "frontend/tensors/modes.h"
+#include "lang/values/protocols.h"
 
 namespace weft::frontend {
 namespace {
@@ -21,7 +22,7 @@ constexpr std::array<std::pair<std::string_view, DType>, 5> kAliases{{
 DType own_dtype(const Value& self) { return self.as<DTypeObject>().dtype; }
 
 Value new_finfo(const lang::Arguments& arguments) {
-  const DType dtype = dtype_argument(OpArguments(arguments), 1).value_or(default_dtype());
+  const DType dtype = OpArguments(arguments).dtype(1).value_or(default_dtype());
   if (!runtime::is_floating(dtype))
     raise(Error::TypeError, "torch.finfo() requires a floating point input type. Use torch.iinfo to handle 'torch.{}'",
           name_of(dtype));
@@ -37,7 +38,7 @@ Value new_finfo(const lang::Arguments& arguments) {
 }
 
 Value new_iinfo(const lang::Arguments& arguments) {
-  const std::optional<DType> dtype = dtype_argument(OpArguments(arguments), 1);
+  const std::optional<DType> dtype = OpArguments(arguments).dtype(1);
   if (!dtype || !runtime::is_integer(*dtype))
     raise(Error::TypeError, "torch.iinfo() requires an integer input type. Use torch.finfo for floats");
   const IntegerRange range = integer_range(*dtype);
@@ -47,12 +48,24 @@ Value new_iinfo(const lang::Arguments& arguments) {
                                                            {"dtype", lang::make_str(name_of(*dtype))}});
 }
 
-void define_limits(const OpTable& ops, const char* name, const char* signature, Value (*create)(const lang::Arguments&)) {
+std::string limits_repr(const Value& limits, const std::vector<const char*>& fields) {
+  std::string text = lang::type_name(limits) + "(";
+  for (const char* field : fields) {
+    const Value number = lang::get_attribute(limits, field);
+    text += fmt::format("{}={}, ", field, lang::format(number, number.is_float() ? "g" : ""));
+  }
+  return fmt::format("{}dtype={})", text, lang::str(lang::get_attribute(limits, "dtype")));
+}
+
+void define_limits(const OpTable& ops, const char* name, const char* signature, Value (*create)(const lang::Arguments&),
+                   const std::vector<const char*>& shown) {
   lang::Class* type = define_attribute_class(name);
   lang::define_static_method(*type, signature, [type, create](const lang::Arguments& a) {
     if (!a[0].same_bits(type)) a.reject(0, type->name);
     return create(a);
   });
+  lang::define_method(*type, "__repr__(self)",
+                      [shown](const lang::Arguments& a) { return lang::make_str(limits_repr(a[0], shown)); });
   ops.library.weft.define(name, type);
 }
 
@@ -102,13 +115,11 @@ std::string_view tensor_type_name(DType dtype) {
   return kNames[static_cast<size_t>(dtype)];
 }
 
-std::optional<DType> dtype_argument(const OpArguments& arguments, size_t index) {
-  if (!arguments[index].is<lang::Class>()) return arguments.dtype(index);
-  const lang::Class* type = &arguments[index].as<lang::Class>();
-  if (type == lang::classes.floating) return DType::Float64;
-  if (type == lang::classes.integer) return DType::Int64;
-  if (type == lang::classes.boolean) return DType::Bool;
-  arguments.reject(index, "a dtype");
+std::optional<DType> dtype_from(const Value& value) {
+  if (value.same_bits(lang::classes.floating)) return DType::Float64;
+  if (value.same_bits(lang::classes.integer)) return DType::Int64;
+  if (value.same_bits(lang::classes.boolean)) return DType::Bool;
+  return as_dtype(value);
 }
 
 void define_dtypes(const OpTable& ops) {
@@ -129,8 +140,9 @@ void define_dtypes(const OpTable& ops) {
                  (runtime::is_floating(own_dtype(self)) || integer_range(own_dtype(self)).lowest < 0));
   });
 
-  define_limits(ops, "finfo", "__new__(cls, type=None)", new_finfo);
-  define_limits(ops, "iinfo", "__new__(cls, type)", new_iinfo);
+  define_limits(ops, "finfo", "__new__(cls, type=None)", new_finfo,
+                {"resolution", "min", "max", "eps", "smallest_normal", "tiny"});
+  define_limits(ops, "iinfo", "__new__(cls, type)", new_iinfo, {"min", "max"});
   ops.add(kFunction, "get_default_dtype", "", [](const OpArguments&) { return dtype_value(default_dtype()); });
   ops.add(kFunction, "set_default_dtype", "d", set_default_dtype_op);
 }

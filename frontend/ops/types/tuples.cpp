@@ -1,4 +1,5 @@
 // The kinds of tuple that ops return: `torch.Size`, and pairs of values and indices.
+#include <algorithm>
 #include <map>
 
 #include "frontend/ops/structural.h"
@@ -12,8 +13,12 @@ using lang::Tuple;
 
 Value plain(const Value& tuple) { return Tuple::of(tuple.as<Tuple>().items()); }
 
-// A slice, sum or repeat of sizes is a Size again.
-Value as_size(const Value& result) { return result.is<Tuple>() ? Tuple::of(result.as<Tuple>().items(), size_class()) : result; }
+// A slice, sum or repeat of sizes is a Size again. With anything but ints in it, it stays a tuple.
+Value as_size(const Value& result) {
+  const auto is_int = [](const Value& item) { return item.is_int() || item.tag() == lang::Tag::SymbolicInt; };
+  const bool fits = result.is<Tuple>() && std::ranges::all_of(result.as<Tuple>().items(), is_int);
+  return fits ? Tuple::of(result.as<Tuple>().items(), size_class()) : result;
+}
 
 Value new_size(const lang::Arguments& a) {
   std::vector<Value> items = lang::collect(a[1]);
@@ -33,11 +38,19 @@ Value add_to_size(const lang::Arguments& a) {
   return a[1].is<Tuple>() ? as_size(lang::binary(lang::BinaryOperator::Add, plain(a[0]), plain(a[1]))) : Value::not_implemented();
 }
 
+Value add_size_to(const lang::Arguments& a) {
+  return a[1].is<Tuple>() ? as_size(lang::binary(lang::BinaryOperator::Add, plain(a[1]), plain(a[0]))) : Value::not_implemented();
+}
+
+Value repeat_size(const lang::Arguments& a) { return as_size(lang::binary(lang::BinaryOperator::Multiply, plain(a[0]), a[1])); }
+
 void define_size_class(lang::Class& type) {
   constexpr lang::Tracing kKeeps = lang::Tracing::KeepsSymbols;
   lang::define_static_method(type, "__new__(cls, sizes=())", new_size, kKeeps);
   lang::define_method(type, "__getitem__(self, key)", size_item, kKeeps);
   lang::define_method(type, "__add__(self, other)", add_to_size, kKeeps);
+  lang::define_method(type, "__radd__(self, other)", add_size_to, kKeeps);
+  lang::define_method(type, "__mul__(self, count)", repeat_size, kKeeps);
   lang::define_method(
       type, "numel(self)", [](const lang::Arguments& a) { return to_value(ir::element_count(to_sizes(a[0]))); }, kKeeps);
   lang::define_method(type, "__repr__(self)", [](const lang::Arguments& a) {
@@ -92,6 +105,8 @@ Value values_and_indices(const char* op, const Tensor& values, const Tensor& ind
 void define_tuples(const OpTable& ops) {
   define_size_class(*size_class());
   ops.library.weft.define("Size", size_class());
+  ops.add(kFunction, "_values_and_indices", "op, values, indices",
+          [](const OpArguments& a) { return values_and_indices(a.text(0).c_str(), a.tensor(1), a.tensor(2)); });
   // Made now, because a class that was made during a trace would count as that trace's own object.
   for (const char* op : {"max", "min", "sort", "topk", "cummax", "cummin", "median", "kthvalue"}) pair_class(op);
 }

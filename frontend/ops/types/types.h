@@ -24,8 +24,8 @@ IntegerRange integer_range(DType dtype);
 // Such as "LongTensor".
 std::string_view tensor_type_name(DType dtype);
 
-// As `OpArguments::dtype`, and also takes the classes `float`, `int` and `bool`.
-std::optional<DType> dtype_argument(const OpArguments& arguments, size_t index);
+// As `as_dtype`, and also takes the classes `float`, `int` and `bool`.
+std::optional<DType> dtype_from(const Value& value);
 // As `as_device`, and also takes an int, which names a GPU.
 std::optional<Device> device_from(const Value& value);
 Device device_argument(const OpArguments& arguments, size_t index);
