@@ -1,10 +1,16 @@
 // `weft info`.
 #include "frontend/command/info.h"
 
-#include <cstdio>
+#include <fmt/core.h>
+
+#include "jit/compile.h"
+#include "runtime/core/threads.h"
 
 namespace weft {
 
-void print_info() { std::puts("weft " WEFT_VERSION); }
+void print_info() {
+  fmt::print("weft {}\ncpu: {}\nthreads: {}\n", WEFT_VERSION, jit::describe_target(), runtime::thread_count());
+  fmt::print("gpu, NVRTC, NCCL, MPI: not used by this version\n");
+}
 
 }  // namespace weft

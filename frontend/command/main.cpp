@@ -11,6 +11,7 @@
 #include "frontend/binding/library.h"
 #include "frontend/command/info.h"
 #include "frontend/command/options.h"
+#include "frontend/tracing/cache.h"
 #include "lang/builtins/install.h"
 #include "lang/values/protocols.h"
 #include "lang/vm/safe_points.h"
@@ -85,6 +86,7 @@ int run_script(const CommandLine& command_line) {
     return kWrongCall;
   }
   if (command_line.options.threads > 0) runtime::set_thread_count(command_line.options.threads);
+  frontend::compile_settings = {.eager = command_line.options.eager, .options = {.verify = command_line.options.verify}};
   enlarge_stack();
   handle_signals();
   const auto failure = attempt([&] {

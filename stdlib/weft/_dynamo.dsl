@@ -1,7 +1,5 @@
-"""PyTorch's other spellings of the compiler's names."""
+"""PyTorch's older spellings of the names in `weft.compiler`."""
 
-from weft._lacking import missing_names
-from weft.compiler import allow_in_graph, disable, graph_break, is_compiling, mark_dynamic
+from weft.compiler import allow_in_graph, disable, graph_break, is_compiling, mark_dynamic, reset
 
 maybe_mark_dynamic = mark_dynamic
-__getattr__ = missing_names("weft._dynamo")

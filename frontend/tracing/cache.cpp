@@ -1,0 +1,198 @@
+#include "frontend/tracing/cache.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "frontend/tensors/modes.h"
+#include "frontend/tracing/recording/capture.h"
+#include "lang/values/class.h"
+#include "lang/values/protocols.h"
+
+namespace weft::frontend {
+namespace {
+
+using lang::FrameImages;
+using lang::RunOutcome;
+
+const Value& strictness() { return modes().raw_fields()[Modes::kStrict]; }
+
+RunOutcome take_steps(FrameImages frames, uint64_t count) {
+  uint64_t taken = 0;
+  return lang::run_frames(std::move(frames), count, taken);
+}
+
+RunOutcome interpret_to_end(FrameImages frames) { return {lang::run_frames(std::move(frames)), {}}; }
+
+bool stands_at_end_of(const FrameImages& frames, const Piece& piece) {
+  return std::ranges::equal(frames, piece.exit.frames, {}, &lang::FrameImage::position, &FrameRecipe::position);
+}
+
+bool is_idle_twin(const Piece& a, const Piece& b) {
+  return !a.computes && !b.computes && a.step_count == b.step_count &&
+         std::ranges::equal(a.exit.frames, b.exit.frames, {}, &FrameRecipe::position, &FrameRecipe::position);
+}
+
+void warn(const Break& cause) {
+  const lang::SourceLocation where = lang::locate(cause.place);
+  const std::string text = cause.message("such calls are interpreted from here on");
+  std::fputs(fmt::format("{}:{}:{}: warning: {}\n", where.file, where.line, where.column, text).c_str(), stderr);
+}
+
+// A GraphBreakError after an earlier piece drops frames that stand inside `with` blocks. Their modes must not stay in force.
+class ModesAtEntry {
+ public:
+  void note() {
+    if (!fields_) std::ranges::copy(modes().raw_fields(), fields_.emplace().begin());
+  }
+  void restore() const {
+    for (uint32_t i = 0; fields_ && i < fields_->size(); ++i) {
+      if (!modes().is_counter(i)) modes().raw_fields()[i] = (*fields_)[i];
+    }
+  }
+
+ private:
+  std::optional<std::array<Value, Modes::kBackwardStrict + 1>> fields_;
+};
+
+}  // namespace
+
+class Cache::Call {
+ public:
+  explicit Call(Cache& cache) : cache_(cache), places_(cache.places_), epoch_(lang::current_epoch += 2) {}
+
+  Value run(lang::FrameImage frame) {
+    RunOutcome outcome;
+    outcome.suspended.push_back(std::move(frame));
+    while (!outcome.suspended.empty()) outcome = advance(std::move(outcome.suspended));
+    return std::move(outcome.result);
+  }
+
+ private:
+  Place& place_of(const FrameImages& frames) const {
+    PlaceKey key;
+    for (const lang::FrameImage& frame : frames) {
+      key.push_back(frame.slots[0].as<lang::Function>().raw_fields()[lang::Function::kCode].bits());
+      key.push_back(uint64_t{frame.position} << 32 | frame.slots.size() << 8 | frame.state);
+    }
+    return (*places_)[key];
+  }
+
+  // Runs one piece, and the step that it broke at.
+  RunOutcome advance(FrameImages frames) {
+    Place& place = place_of(frames);
+    const auto fitting = std::ranges::find_if(place.pieces, [&](const auto& piece) { return piece->fits(frames, epoch_); });
+    if (fitting != place.pieces.end()) {
+      std::rotate(place.pieces.begin(), fitting, fitting + 1);
+      return run_piece(place.pieces.front(), std::move(frames));
+    }
+    if (std::shared_ptr<Piece> piece = trace_if_needed(place, frames)) return run_piece(std::move(piece), std::move(frames));
+    if (place.idle && strictness().is_none()) return interpret_like(place.idle, std::move(frames));
+    if (place.obstacle) cache_.statistics.breaks.push_back(std::make_shared<Break>(*place.obstacle));
+    return interpret_to_end(std::move(frames));
+  }
+
+  std::shared_ptr<Piece> trace_if_needed(Place& place, const FrameImages& frames) {
+    try {
+      return needs_trace(place, frames) ? trace(place, frames) : nullptr;
+    } catch (const lang::Raised&) {
+      modes_at_entry_.restore();
+      throw;
+    }
+  }
+
+  bool needs_trace(Place& place, const FrameImages& frames) const {
+    if (strictness().is_none() && (place.idle || place.obstacle)) return false;
+    if (place.pieces.size() < Place::kPieceLimit) return true;
+    if (place.has_warned && strictness().is_none()) return false;
+    Piece& latest = *place.pieces.front();
+    const Break cause(BreakKind::TooManyGraphs, describe_failure(latest.guards, frames, epoch_, latest.gathered),
+                      lang::call_depth());
+    if (!strictness().is_none()) cause.raise_error(lang::str(strictness()));
+    warn(cause);
+    place.has_warned = true;
+    return false;
+  }
+
+  // The new piece, with its guards just checked. Null where there can be none.
+  std::shared_ptr<Piece> trace(Place& place, const FrameImages& frames) {
+    if (!std::exchange(has_traced_, true)) ++cache_.statistics.compiles;
+    report_retrace(place, frames);
+    Captured captured = capture(frames, {place.history, cache_.dynamic_, epoch_}, compile_settings.options);
+    const std::shared_ptr<Piece> piece = std::move(captured.piece);
+    if (!piece) {
+      warn(place.obstacle.emplace(std::move(*captured.obstacle)));
+      return nullptr;
+    }
+    // So the first call takes the same way as every later one.
+    if (!piece->fits(frames, epoch_)) {
+      throw std::logic_error("a new graph fails its own guards: " +
+                             describe_failure(piece->guards, frames, epoch_, piece->gathered));
+    }
+    // Its guards do not cover the step that raised, so it would catch calls that raise nothing.
+    if (piece->ending && piece->ending->kind == BreakKind::Error) return piece;
+    if (std::ranges::any_of(place.pieces, [&](const auto& other) { return is_idle_twin(*other, *piece); })) place.idle = piece;
+    place.pieces.insert(place.pieces.begin(), piece);
+    return piece;
+  }
+
+  void report_retrace(const Place& place, const FrameImages& frames) const {
+    static const bool is_wanted = std::getenv("WEFT_LOG_RETRACES") != nullptr;
+    if (!is_wanted || place.pieces.empty()) return;
+    Piece& latest = *place.pieces.front();
+    const lang::SourceLocation where = lang::locate(lang::current_user_place());
+    const std::string cause = describe_failure(latest.guards, frames, epoch_, latest.gathered);
+    std::fputs(fmt::format("{}:{}:{}: tracing again, because {}\n", where.file, where.line, where.column, cause).c_str(), stderr);
+  }
+
+  RunOutcome run_piece(std::shared_ptr<Piece> piece, FrameImages frames) {
+    if (piece->ending) modes_at_entry_.note();
+    std::optional<RunOutcome> outcome = piece->run();
+    // The interpreter comes to the failed check by itself, and raises its error with every earlier effect done.
+    if (!outcome) return interpret_to_end(std::move(frames));
+    if (piece->has_tensor_ops) cache_.statistics.pieces.push_back(piece);
+    if (!piece->ending) return std::move(*outcome);
+    frames.clear();
+    return take_breaking_step(piece, std::move(outcome->suspended));
+  }
+
+  RunOutcome interpret_like(const std::shared_ptr<Piece>& piece, FrameImages frames) {
+    modes_at_entry_.note();
+    RunOutcome outcome = take_steps(std::move(frames), std::max<uint64_t>(piece->step_count, piece->ending ? 0 : 1));
+    if (!piece->ending || !stands_at_end_of(outcome.suspended, *piece)) return outcome;
+    return take_breaking_step(piece, std::move(outcome.suspended));
+  }
+
+  RunOutcome take_breaking_step(const std::shared_ptr<Piece>& piece, FrameImages frames) {
+    const Break& ending = *piece->ending;
+    const bool should_raise = ending.kind == BreakKind::Error;
+    const Value forbidden_by = strictness();
+    if (!should_raise) cache_.statistics.breaks.emplace_back(piece, &ending);
+    RunOutcome outcome = take_steps(std::move(frames), 1);
+    if (!should_raise) return outcome;
+    // The step fails only in a trace.
+    cache_.statistics.breaks.emplace_back(piece, &ending);
+    if (forbidden_by.is_none()) return outcome;
+    modes_at_entry_.restore();
+    ending.raise_error(lang::str(forbidden_by));
+  }
+
+  Cache& cache_;
+  // Its own handle, since a reset may come in the middle of a call.
+  std::shared_ptr<Places> places_;
+  uint64_t epoch_;
+  bool has_traced_ = false;
+  ModesAtEntry modes_at_entry_;
+};
+
+Cache::Cache(std::optional<bool> dynamic) : Object(lang::Kind::Opaque, lang::classes.object), dynamic_(dynamic) {}
+
+Value Cache::call(lang::FrameImage frame) {
+  ++statistics.calls;
+  statistics.pieces.clear();
+  statistics.breaks.clear();
+  if (compile_settings.eager) return lang::run_frames({std::move(frame)});
+  if (std::exchange(generation_, current_generation_) != current_generation_) places_ = std::make_shared<Places>();
+  return Call(*this).run(std::move(frame));
+}
+
+}  // namespace weft::frontend

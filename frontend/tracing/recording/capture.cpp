@@ -1,0 +1,145 @@
+// A break is met in the middle of an instruction, where no frame can be suspended. So the trace is dropped and made again, this
+// time only as far as the step before. Depth, loops, handlers and generators then need no special case.
+#include "frontend/tracing/recording/capture.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "frontend/tensors/modes.h"
+#include "frontend/tracing/recording/exit_builder.h"
+#include "lang/values/class.h"
+#include "lang/values/collector.h"
+#include "lang/values/protocols.h"
+
+namespace weft::frontend {
+namespace {
+
+// Finds the symbols that a call must supply.
+class SymbolFinder {
+ public:
+  explicit SymbolFinder(ir::Graph& graph) : graph_(graph) {}
+
+  void visit(const Scalar& scalar) {
+    if (scalar.is_constant() || !visited_.insert(scalar.expression()).second) return;
+    ir::for_each_symbol(scalar, [&](const ir::Expression* symbol) {
+      if (!symbol->depends_on_data && found_.insert(symbol).second) graph_.scalar_inputs.emplace_back(symbol);
+    });
+  }
+
+  void visit(const Layout& layout) {
+    for (const Size& size : layout.sizes) visit(size);
+    for (const Size& stride : layout.strides) visit(stride);
+    visit(layout.offset);
+  }
+
+  void visit(const ir::Node& node) {
+    for (const ir::Operand& operand : node.operands) {
+      visit(operand.layout);
+      visit(operand.scalar);
+    }
+    for (const ir::Buffer* result : node.results) visit(result->layout);
+    visit(node.target.layout);
+    visit(node.scalar);
+  }
+
+ private:
+  ir::Graph& graph_;
+  std::unordered_set<const ir::Expression*> visited_;
+  std::unordered_set<const ir::Expression*> found_;
+};
+
+void find_scalar_inputs(ir::Graph& graph) {
+  SymbolFinder finder(graph);
+  for (const ir::Buffer* input : graph.inputs) finder.visit(input->layout);
+  for (const ir::Node* node : graph.nodes) finder.visit(*node);
+  for (const Scalar& output : graph.scalar_outputs) finder.visit(output);
+}
+
+void complete(Piece& piece, ir::Graph& graph, Inputs& inputs, const jit::CompileOptions& options) {
+  if (!graph.nodes.empty()) {
+    piece.has_tensor_ops = true;
+    piece.computes = std::ranges::any_of(graph.nodes, [](const ir::Node* node) { return node->kind == ir::NodeKind::Primitive; });
+    ir::resolve_symbols(graph);
+    find_scalar_inputs(graph);
+    for (const Scalar& symbol : graph.scalar_inputs) piece.scalar_inputs.push_back(inputs.slot_of(symbol));
+  }
+  piece.gathered = inputs.make_room();
+  piece.guards = inputs.take_guards();
+  if (!graph.nodes.empty()) piece.graph = jit::compile(graph, options);
+}
+
+// The exception may hold symbols, which mean nothing once its trace has ended.
+Break break_for_error(lang::Exception& error) {
+  const auto* arguments = error.raw_fields()[lang::Exception::kArguments].as_if<lang::Tuple>();
+  const auto* text = arguments != nullptr && arguments->size() == 1 ? (*arguments)[0].as_if<lang::Str>() : nullptr;
+  Break ending(BreakKind::Error, error.type()->name + (text != nullptr ? ": " + text->text() : ""), lang::call_depth());
+  if (auto* traceback = error.raw_fields()[lang::Exception::kTraceback].as_if<lang::List>()) {
+    ending.traceback = lang::make_list(traceback->raw_items());
+  }
+  return ending;
+}
+
+// One trace, and how it ended.
+class Attempt {
+ public:
+  Attempt(const lang::FrameImages& frames, const TraceSettings& settings, uint64_t step_limit)
+      : inputs(graph, settings.history, settings.dynamic) {
+    Trace trace(graph, inputs, settings.call_epoch);
+    try {
+      record(trace, frames, step_limit);
+    } catch (const Break& thrown) {
+      obstacle = thrown;
+      strictness = trace.latest_break() ? trace.strictness() : modes().raw_fields()[Modes::kStrict];
+    } catch (const ir::DependsOnData&) {
+      obstacle = trace.latest_break();
+      strictness = trace.strictness();
+    } catch (const lang::Raised& raised) {
+      obstacle = break_for_error(*raised.exception);
+    } catch (const Restart& restart) {
+      before_retrying = restart.action;
+    }
+  }
+
+  ir::Graph graph;
+  Inputs inputs;
+  std::shared_ptr<Piece> piece = std::make_shared<Piece>();
+  std::optional<Break> obstacle;
+  Value strictness;
+  std::function<void()> before_retrying;
+
+ private:
+  void record(Trace& trace, const lang::FrameImages& frames, uint64_t step_limit) {
+    const lang::RunOutcome outcome = lang::run_frames(trace.adopt(frames), step_limit, piece->step_count);
+    // A piece that breaks must not serve where breaks are forbidden.
+    if (!outcome.suspended.empty()) modes().get(Modes::kStrict);
+    build_exit(outcome, trace, inputs, graph, *piece);
+  }
+};
+
+}  // namespace
+
+Captured capture(const lang::FrameImages& frames, const TraceSettings& settings, const jit::CompileOptions& options) {
+  // What a trace leaves in cycles may hold on to large tensors.
+  lang::Collector::request();
+  uint64_t step_limit = UINT64_MAX;
+  std::optional<Break> ending;
+  for (;;) {
+    Attempt attempt(frames, settings, step_limit);
+    if (attempt.before_retrying) {
+      attempt.before_retrying();
+      continue;
+    }
+    if (!attempt.obstacle) {
+      if (!attempt.piece->exit.frames.empty()) attempt.piece->ending = std::move(ending);
+      complete(*attempt.piece, attempt.graph, attempt.inputs, options);
+      return {attempt.piece, std::nullopt};
+    }
+    if (!attempt.strictness.is_none()) attempt.obstacle->raise_error(lang::str(attempt.strictness));
+    if (attempt.obstacle->kind == BreakKind::LocalClass || attempt.piece->step_count >= step_limit)
+      return {nullptr, attempt.obstacle};
+    step_limit = attempt.piece->step_count;
+    ending = std::move(attempt.obstacle);
+  }
+}
+
+}  // namespace weft::frontend

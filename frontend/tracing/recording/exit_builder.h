@@ -1,0 +1,12 @@
+// Works out a piece's exit from the state in which its trace ended.
+#pragma once
+
+#include "frontend/tracing/pieces/piece.h"
+#include "frontend/tracing/recording/journal.h"
+
+namespace weft::frontend {
+
+// Fills the piece's exit and its lists of outputs, and the graph's. Throws a Break where a new class would outlive the trace.
+void build_exit(const lang::RunOutcome& outcome, const Journal& journal, Inputs& inputs, ir::Graph& graph, Piece& piece);
+
+}  // namespace weft::frontend

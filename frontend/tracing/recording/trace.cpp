@@ -1,0 +1,142 @@
+#include "frontend/tracing/recording/trace.h"
+
+#include "frontend/tensors/modes.h"
+#include "frontend/tracing/recording/symbolic_numbers.h"
+#include "lang/vm/modules.h"
+
+namespace weft::frontend {
+namespace {
+
+constexpr size_t kOpLimit = 200'000;
+
+BreakKind kind_of(lang::Use use) {
+  // clang-format off
+  switch (use) {
+    case lang::Use::Branch: return BreakKind::Branch;
+    case lang::Use::Format: return BreakKind::Format;
+    case lang::Use::Range: return BreakKind::Range;
+    case lang::Use::Index: return BreakKind::Index;
+    default: return BreakKind::Data;
+  }
+  // clang-format on
+}
+
+}  // namespace
+
+Trace::Trace(ir::Graph& graph, Inputs& inputs, uint64_t call_epoch)
+    : Journal(inputs), graph_(graph), inputs_(inputs), call_epoch_(call_epoch) {
+  // Native code reaches these directly, so no path that happens to lead to them may claim them first.
+  inputs.origin_of(modes());
+  inputs.origin_of(lang::builtins_module().globals());
+  inputs.origin_of(lang::loaded_modules());
+  ++lang::current_epoch;
+  lang::active_recorder = this;
+  tensor_recorder = this;
+  graph.pool->listener = this;
+}
+
+Trace::~Trace() {
+  graph_.pool->listener = nullptr;
+  tensor_recorder = nullptr;
+  lang::active_recorder = nullptr;
+  ++lang::current_epoch;
+}
+
+Trace* Trace::current() { return static_cast<Trace*>(lang::active_recorder); }
+
+lang::FrameImages Trace::adopt(const lang::FrameImages& frames) {
+  lang::FrameImages seen = frames;
+  for (uint32_t frame = 0; frame < seen.size(); ++frame) {
+    for (uint32_t index = 0; index < seen[frame].slots.size(); ++index) {
+      Value& slot = seen[frame].slots[index];
+      slot = inputs_.adopt(slot, {Access::Way::FrameSlot, frame, index}, PathName() / frame / index);
+    }
+  }
+  return seen;
+}
+
+const Break& Trace::note_break(BreakKind kind, std::string_view subject) {
+  strictness_ = modes().raw_fields()[Modes::kStrict];
+  return latest_break_.emplace(kind, subject, outer_depth_);
+}
+
+void Trace::stop(BreakKind kind, std::string_view subject) { throw note_break(kind, subject); }
+
+void Trace::write_field(lang::Record& record, uint32_t index) {
+  if (record.kind() == lang::Kind::Iterator || record.kind() == lang::Kind::Generator) {
+    if (record.birth() < call_epoch_) stop(BreakKind::OlderIterator);
+    RecordNotes& notes = notes_on(record);
+    if (!std::exchange(notes.may_advance, true)) inputs_.require_born_in_call(notes.origin);
+  }
+  Journal::write_field(record, index);
+}
+
+Value Trace::unary(lang::UnaryOperator op, const Value& operand) { return symbolic_unary(op, operand); }
+
+Value Trace::binary(lang::BinaryOperator op, const Value& left, const Value& right) { return symbolic_binary(op, left, right); }
+
+Value Trace::compare(lang::Comparison op, const Value& left, const Value& right) { return symbolic_compare(op, left, right); }
+
+Value Trace::apply(std::string_view function, std::span<const Value> arguments) { return symbolic_apply(function, arguments); }
+
+Value Trace::specialize(const Value& symbolic, lang::Use use) {
+  const Scalar scalar = to_scalar(symbolic);
+  if (!ir::depends_on_data(scalar)) return to_value(ir::specialize(scalar, "an argument"));
+  if (scalar.type() == ir::ScalarType::Bool) {
+    if (const std::optional<bool> checked = graph_.pool->assumed(scalar.expression())) return *checked;
+  }
+  stop(kind_of(use), "this argument");
+}
+
+void Trace::break_for_effect(std::string_view function) { stop(BreakKind::Effect, function); }
+
+void Trace::restart_after(std::function<void()> action) { throw Restart{std::move(action)}; }
+
+void Trace::record(ir::Node node) {
+  if (graph_.nodes.size() >= kOpLimit) stop(BreakKind::TooManyOps);
+  node.source = lang::current_user_place();
+  graph_.add_node(std::move(node));
+}
+
+void Trace::read_geometry(TensorObject& tensor) {
+  if (!tensor.raw_geometry.storage) return;
+  RecordNotes& notes = notes_on(tensor);
+  if (notes.original_geometry) return;
+  Layout seen = inputs_.adopt_geometry(tensor);
+  notes.original_geometry = tensor.raw_geometry;
+  tensor.raw_geometry.layout = std::move(seen);
+}
+
+void Trace::write_geometry(TensorObject& tensor) {
+  read_geometry(tensor);
+  notes_on(tensor).geometry_written = true;
+}
+
+void Trace::mark_dynamic(TensorObject& tensor, int dim) {
+  if (!tensor.watched() || notes_on(tensor).geometry_written || !inputs_.mark_dynamic(tensor, dim)) return;
+  if (tensor.geometry().layout.sizes[dim].is_constant()) restart_after([] {});
+}
+
+void Trace::break_for_data(const char* use) { stop(BreakKind::Data, use); }
+
+void Trace::assume(const Condition& condition) {
+  if (ir::depends_on_data(condition)) {
+    record({.kind = ir::NodeKind::Assert, .scalar = condition});
+  } else {
+    inputs_.add_condition(condition);
+  }
+}
+
+void Trace::may_fail(const Scalar& scalar) {
+  if (ir::depends_on_data(scalar)) {
+    record({.kind = ir::NodeKind::Evaluate, .scalar = scalar});
+  } else {
+    inputs_.slot_of(scalar);
+  }
+}
+
+void Trace::needs_data(const char* use) {
+  note_break(std::string_view(use) == "a branch" ? BreakKind::Branch : BreakKind::Data, use);
+}
+
+}  // namespace weft::frontend
