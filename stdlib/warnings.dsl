@@ -23,9 +23,9 @@ class WarningMessage:
 @one_step
 def warn(message: str | Warning, category: type | None = None, stacklevel: int = 1) -> None:
     """`stacklevel` counts only frames outside the standard library."""
+    if category is not None and not issubclass(category, Warning):
+        raise TypeError(f"category must be a Warning subclass, not '{category.__name__}'")
     warning = message if isinstance(message, Warning) else (category or UserWarning)(message)
-    if not isinstance(warning, Warning):
-        raise TypeError(f"category must be a Warning subclass, not '{type(warning).__name__}'")
     text = str(warning)
     fitting = [action for action, pieces, kind in filters if isinstance(warning, kind) and _matches(pieces, text)]
     action = fitting[0] if fitting else "default"

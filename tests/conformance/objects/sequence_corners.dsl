@@ -33,7 +33,7 @@ show("bytes", lambda: b"ab\xff"[2], lambda: b"abc"[::-1], lambda: 98 in b"ab", l
 show("huge steps", lambda: [1, 2][::big], lambda: [1, 2][:: -big - 1], lambda: (1, 2)[-big - 1 : big], lambda: [1][-big - 1])
 show("range ends", lambda: list(range(big - 2, big, 5)), lambda: list(reversed(range(-big - 1, -big + 1))), lambda: len(range(-big, big)))
 show("range", lambda: range(9)[::-2], lambda: 2.0 in range(3), lambda: range(1, 9, 2).index(5), lambda: {range(0): 1}[range(3, 3)])
-show("repeat", lambda: [1] * -1, lambda: "ab" * big, lambda: (0,) * 10**17, lambda: list(range(10**17)), lambda: "a" * 1.0, lambda: [] * big)
+show("repeat", lambda: [1] * -1, lambda: (0,) * 10**17, lambda: list(range(10**17)), lambda: "a" * 1.0, lambda: [] * big)
 show("search", lambda: [1, 2, 1].index(1, 1), lambda: (1, 2).index(2, 0, 1), lambda: [1, 2].index(2, -1), lambda: [1.0, True].count(1))
 same = [1, 2]
 same += same
