@@ -13,6 +13,8 @@ namespace {
 // With fewer key heads than this in all, the queries of each are shared out too. It is not the thread count, which would then
 // change the order of the sums.
 constexpr int64_t kEnoughTasks = 8;
+constexpr int64_t kBlockQueries = kMostQueries;
+constexpr int64_t kChunkKeys = kBlockQueries;
 
 struct Operands {
   const View& gradient;
@@ -42,105 +44,111 @@ class Backward {
   Backward(const Problem& problem, const Operands& operands)
       : problem_(problem),
         operands_(operands),
-        depth_(round_up(problem.depth, problem.products.lanes)),
-        value_depth_(round_up(problem.value_depth, problem.products.lanes)),
-        keys_(problem.k, problem.keys_seen_by(problem.queries)),
-        values_(problem.v, problem.keys_seen_by(problem.queries)),
-        query_rows_(kBlock, depth_),
-        gradient_rows_(kBlock, value_depth_),
-        out_rows_(kBlock, value_depth_),
-        query_lanes_(problem.depth, kBlock),
-        gradient_lanes_(problem.value_depth, kBlock),
-        q_gradient_lanes_(problem.depth, kBlock),
-        probabilities_(kBlock, kBlock),
-        score_gradients_(kBlock, kBlock) {
-    zero_matrix(query_rows_.from(0, problem.depth), kBlock, depth_ - problem.depth);
-    zero_matrix(gradient_rows_.from(0, problem.value_depth), kBlock, value_depth_ - problem.value_depth);
-  }
+        most_queries_(std::min(kBlockQueries, problem.queries)),
+        key_panels_(problem, problem.k),
+        value_panels_(problem, problem.v),
+        keys_(problem, problem.k, problem.keys_seen_by(problem.queries)),
+        queries_(problem, problem.q, most_queries_),
+        gradients_(problem, operands.gradient, most_queries_),
+        spare_rows_(most_queries_, std::max(problem.depth, problem.value_depth)),
+        probabilities_(problem, kChunkKeys),
+        score_gradients_(problem, kChunkKeys) {}
 
-  // Takes every `step`-th block of the key head's queries.
-  void run(int64_t batch, int64_t key_head, int64_t first_block, int64_t step, const KeySums& sums) {
-    keys_.load(batch, key_head);
-    values_.load(batch, key_head);
-    zero_matrix(sums.k, problem_.keys, sums.k.row_stride);
-    zero_matrix(sums.v, problem_.keys, sums.v.row_stride);
-    for (int64_t block = first_block; block < problem_.heads_per_key * problem_.query_blocks(); block += step) {
-      const Place place = problem_.place_of(batch, key_head, block);
+  // Takes every `step`-th block of the group's queries. The first of them sees the most keys, and starts their sums.
+  void run(int64_t group, int64_t first_block, int64_t step, const KeySums& sums) {
+    const int64_t batch = group / problem_.key_heads, key_head = group % problem_.key_heads;
+    key_panels_.load(head_of(problem_.k, batch, key_head), problem_.scale);
+    value_panels_.load(head_of(problem_.v, batch, key_head), 1);
+    keys_.load(head_of(problem_.k, batch, key_head), problem_.keys_seen_by(problem_.queries));
+    int64_t started = 0;
+    for (int64_t block = first_block; block < problem_.blocks_per_key_head(); block += step) {
+      const Place place = problem_.place_of(group, block);
       load_queries(place);
-      const int64_t seen = problem_.keys_seen_by(place.first_query + place.queries);
-      for (int64_t key = 0; key < seen; key += kBlock) {
-        for (int64_t lane = 0; lane < place.queries; lane += problem_.panel_width()) differentiate_panel(place, key, lane);
-        add_to_key_sums(place, key, std::min(kBlock, seen - key), sums);
-      }
-      if (seen == 0) zero_matrix(q_gradient_lanes_.from(), problem_.depth, kBlock);
-      scale_rows(q_gradient_lanes_, problem_.depth, place.queries, problem_.scale);
-      copy_matrix(rows_of(operands_.q_gradient, place), q_gradient_lanes_.from().transposed(), place.queries, problem_.depth);
+      run_block(place, sums, block == first_block, look_ahead(group, place, block + step, sums));
+      started = std::max(started, problem_.keys_seen_by(place.first_query + place.queries));
     }
+    zero_matrix(sums.k.from(started, 0), problem_.keys - started, problem_.depth);
+    zero_matrix(sums.v.from(started, 0), problem_.keys - started, problem_.value_depth);
   }
 
  private:
-  static Matrix rows_of(const View& view, const Place& place) {
-    return head_of(view, place.batch, place.head).from(place.first_query, 0);
-  }
-
   void load_queries(const Place& place) {
     const int64_t count = place.queries;
-    copy_matrix(query_rows_.from(), rows_of(problem_.q, place), count, problem_.depth);
-    scale_rows(query_rows_, count, problem_.depth, problem_.scale);
-    load_into_lanes(problem_, query_lanes_, query_rows_.from(), count, problem_.depth);
-    copy_matrix(gradient_rows_.from(), rows_of(operands_.gradient, place), count, problem_.value_depth);
-    load_into_lanes(problem_, gradient_lanes_, gradient_rows_.from(), count, problem_.value_depth);
-
+    queries_.load(place.rows_of(problem_.q), count);
+    gradients_.load(place.rows_of(operands_.gradient), count);
     const Matrix out =
-        with_dense_rows(rows_of(operands_.out, place), DType::Float32, count, problem_.value_depth, out_rows_.at(0));
-    const Matrix lse = rows_of(operands_.lse, place);
+        with_dense_rows(place.rows_of(operands_.out), DType::Float32, count, problem_.value_depth, spare_rows_.at(0));
+    const Matrix lse = place.rows_of(operands_.lse), gradients = gradients_.from();
     for (int64_t i = 0; i < count; ++i) {
       lse_[i] = lse.elements<float>()[i * lse.row_stride];
-      deltas_[i] = dot(gradient_rows_.at(i), out.elements<float>() + i * out.row_stride, problem_.value_depth);
+      deltas_[i] = dot(gradients.elements<float>() + i * gradients.row_stride, out.elements<float>() + i * out.row_stride,
+                       problem_.value_depth);
     }
   }
 
-  void differentiate_panel(const Place& place, int64_t key, int64_t lane) {
-    const int64_t width = problem_.panel_width();
-    const ScorePanel panel = score_panel(problem_, place, keys_, query_lanes_, key, lane, probabilities_);
-    const Matrix gradients = score_gradients_.from(0, lane);
-    run_tiles(problem_.products,
-              {values_.from(key), gradient_lanes_.from(0, lane), {}, gradients, panel.keys, width, problem_.value_depth});
-    problem_.softmax.differentiate(panel, score_gradients_.at(0, lane), lse_ + lane, deltas_ + lane);
-    const Matrix sums = q_gradient_lanes_.from(0, lane);
-    run_tiles(problem_.products,
-              {keys_.from(key).transposed(), gradients, key == 0 ? Matrix{} : sums, sums, problem_.depth, width, panel.keys});
+  // Where this block's results go, and what the next block reads, which may belong to the next group.
+  Fetches* look_ahead(int64_t group, const Place& place, int64_t next_block, const KeySums& sums) {
+    const bool few_keys = problem_.keys <= kMostKeysToFetch, group_goes_on = next_block < problem_.blocks_per_key_head();
+    lookahead_.add(place.rows_of(operands_.q_gradient), place.queries, problem_.depth);
+    if (few_keys && !group_goes_on) {
+      lookahead_.add(sums.v, problem_.keys, problem_.value_depth);
+      lookahead_.add(sums.k, problem_.keys, problem_.depth);
+    }
+    if (group_goes_on || group + 1 < problem_.groups) {
+      const Place next = group_goes_on ? problem_.place_of(group, next_block) : problem_.place_of(group + 1, 0);
+      lookahead_.add(next.rows_of(problem_.q), next.queries, problem_.depth);
+      lookahead_.add(next.rows_of(operands_.gradient), next.queries, problem_.value_depth);
+      lookahead_.add(next.rows_of(operands_.out), next.queries, problem_.value_depth);
+      if (few_keys && !group_goes_on) {
+        lookahead_.add(head_of(problem_.k, next.batch, next.key_head), problem_.keys, problem_.depth);
+        lookahead_.add(head_of(problem_.v, next.batch, next.key_head), problem_.keys, problem_.value_depth);
+      }
+    }
+    return lookahead_.spread_over(4 * problem_.steps_in(place));
   }
 
-  // On the diagonal, each strip of keys is seen only by the panels from its own on, and the others were never filled.
-  void add_to_key_sums(const Place& place, int64_t key, int64_t count, const KeySums& sums) {
-    const int64_t step = problem_.causal && key == place.first_query ? problem_.panel_width() : kBlock;
-    for (int64_t first = 0; first < count; first += step) {
-      const int64_t keys = std::min(step, count - first);
-      const int64_t queries = place.queries - first;
-      const Matrix k = sums.k.from(key + first, 0), v = sums.v.from(key + first, 0);
-      run_tiles(problem_.products,
-                {probabilities_.from(first, first), gradient_rows_.from(first), v, v, keys, value_depth_, queries});
-      run_tiles(problem_.products, {score_gradients_.from(first, first), query_rows_.from(first), k, k, keys, depth_, queries});
+  void run_block(const Place& place, const KeySums& sums, bool starts_sums, Fetches* fetches) {
+    const Matrix q_gradient = place.rows_of(operands_.q_gradient);
+    const bool direct = q_gradient.has_dense_rows_of(DType::Float32);
+    const Matrix q_sums = direct ? q_gradient : spare_rows_.from();
+    const int64_t seen = problem_.keys_seen_by(place.first_query + place.queries);
+    for (int64_t key = 0; key < seen; key += kChunkKeys) {
+      const Scores probabilities = probabilities_.compute(place, key, queries_.from(), key_panels_, fetches);
+      const Scores slopes = score_gradients_.shape_of(place, key);
+      value_panels_.multiply(gradients_.from(), key, {}, slopes, fetches);
+      problem_.softmax.differentiate(probabilities, slopes.values, lse_, deltas_, problem_.scale);
+      run_tiles(
+          problem_.products,
+          {matrix_of(slopes), keys_.from(key), key == 0 ? Matrix{} : q_sums, q_sums, place.queries, problem_.depth, slopes.keys},
+          {fetches, Triangle::A, slopes.first_seen});
+      add_to_key_sums(probabilities, gradients_.from(), problem_.value_depth, sums.v.from(key, 0), starts_sums, fetches);
+      add_to_key_sums(slopes, queries_.from(), problem_.depth, sums.k.from(key, 0), starts_sums, fetches);
     }
+    if (seen == 0) zero_matrix(q_sums, place.queries, problem_.depth);
+    if (!direct) copy_matrix(q_gradient, q_sums, place.queries, problem_.depth);
+  }
+
+  void add_to_key_sums(const Scores& weights, const Matrix& rows, int64_t columns, const Matrix& sums, bool starts,
+                       Fetches* fetches) const {
+    run_tiles(problem_.products,
+              {matrix_of(weights).transposed(), rows, starts ? Matrix{} : sums, sums, weights.keys, columns, weights.queries},
+              {fetches, Triangle::TransposedA, weights.first_seen});
   }
 
   const Problem& problem_;
   const Operands& operands_;
-  int64_t depth_;  // in whole vectors, as is the next
-  int64_t value_depth_;
-  CompactHead keys_;
-  CompactHead values_;
-  Buffer query_rows_;
-  Buffer gradient_rows_;
-  Buffer out_rows_;
-  Buffer query_lanes_;
-  Buffer gradient_lanes_;
-  Buffer q_gradient_lanes_;
-  Buffer probabilities_;
-  Buffer score_gradients_;
-  alignas(64) float lse_[kBlock] = {};
-  alignas(64) float deltas_[kBlock] = {};  // for each query, the mean gradient of its probabilities
+  int64_t most_queries_;
+  KeyPanels key_panels_;
+  KeyPanels value_panels_;
+  CompactRows keys_;
+  CompactRows queries_;
+  CompactRows gradients_;
+  Buffer spare_rows_;
+  ScoreBuffer probabilities_;
+  ScoreBuffer score_gradients_;
+  Lookahead lookahead_;
+  float lse_[kBlockQueries];
+  float deltas_[kBlockQueries];  // for each query, the mean gradient of its probabilities
 };
 
 // Room for the sums of several tasks.
@@ -159,11 +167,13 @@ class KeySumBuffers {
 
  private:
   void store(const Buffer& buffer, int64_t first, int64_t count, const View& gradient, int64_t group) const {
-    float* total = buffer.at(first * problem_.keys);
-    const int64_t length = problem_.keys * buffer.stride();
-    for (int64_t part = 1; part < count; ++part) {
-      WEFT_INDEPENDENT
-      for (int64_t i = 0; i < length; ++i) total[i] += total[part * length + i];
+    for (int64_t part = first + 1; part < first + count; ++part) {
+      for (int64_t key = 0; key < problem_.keys; ++key) {
+        float* total = buffer.at(first * problem_.keys + key);
+        const float* more = buffer.at(part * problem_.keys + key);
+        WEFT_INDEPENDENT
+        for (int64_t i = 0; i < gradient.sizes[3]; ++i) total[i] += more[i];
+      }
     }
     copy_matrix(head_of(gradient, group / problem_.key_heads, group % problem_.key_heads), buffer.from(first * problem_.keys),
                 problem_.keys, gradient.sizes[3]);
@@ -174,27 +184,35 @@ class KeySumBuffers {
   Buffer v_;
 };
 
+void differentiate_groups(const Problem& problem, const Operands& operands, int64_t begin, int64_t end) {
+  const auto gradients_of = [&](int64_t group) {
+    const int64_t batch = group / problem.key_heads, head = group % problem.key_heads;
+    return KeySums{head_of(operands.k_gradient, batch, head), head_of(operands.v_gradient, batch, head)};
+  };
+  // Sums that several blocks add to are better off in a buffer, where their rows lie close together.
+  const KeySums first = gradients_of(begin);
+  const bool direct = problem.blocks_per_key_head() == 1 && first.k.has_dense_rows_of(DType::Float32) &&
+                      first.v.has_dense_rows_of(DType::Float32);
+  Backward backward(problem, operands);
+  const KeySumBuffers sums(problem, direct ? 0 : 1);
+  for (int64_t group = begin; group < end; ++group) {
+    backward.run(group, 0, 1, direct ? gradients_of(group) : sums.at(0));
+    if (!direct) sums.store(0, 1, operands, group);
+  }
+}
+
 void differentiate(const Problem& problem, const Operands& operands) {
-  const int64_t groups = problem.batches * problem.key_heads;
+  const int64_t groups = problem.groups, blocks = problem.blocks_per_key_head();
   if (groups == 0) return;
-  const int64_t blocks = problem.heads_per_key * problem.query_blocks();
   const int64_t work = std::max<int64_t>(blocks * problem.work_per_block(), 1);
   const int64_t parts = std::min({kEnoughTasks / groups, blocks, work / kWorkPerTask});
   if (parts <= 1) {
-    return parallel_for(groups, divide_up(kWorkPerTask, work), [&](int64_t begin, int64_t end) {
-      Backward backward(problem, operands);
-      const KeySumBuffers sums(problem, 1);
-      for (int64_t group = begin; group < end; ++group) {
-        backward.run(group / problem.key_heads, group % problem.key_heads, 0, 1, sums.at(0));
-        sums.store(0, 1, operands, group);
-      }
-    });
+    return parallel_for(groups, divide_up(kWorkPerTask, work),
+                        [&](int64_t begin, int64_t end) { differentiate_groups(problem, operands, begin, end); });
   }
   const KeySumBuffers sums(problem, groups * parts);
-  parallel_tasks(groups * parts, [&](int64_t task) {
-    const int64_t group = task / parts;
-    Backward(problem, operands).run(group / problem.key_heads, group % problem.key_heads, task % parts, parts, sums.at(task));
-  });
+  parallel_tasks(groups * parts,
+                 [&](int64_t task) { Backward(problem, operands).run(task / parts, task % parts, parts, sums.at(task)); });
   parallel_tasks(groups, [&](int64_t group) { sums.store(group * parts, parts, operands, group); });
 }
 
@@ -206,7 +224,7 @@ namespace weft::runtime::kernels {
 void attention_backward(const Microkernels& microkernels, bool causal, std::span<const View> inputs,
                         std::span<const View> outputs) {
   const attention::Problem problem(microkernels, causal, inputs.subspan<1, 3>(), inputs[6],
-                                   inputs.size() > 7 ? &inputs[7] : nullptr);
+                                   inputs.size() > 7 ? &inputs[7] : nullptr, attention::kBlockQueries);
   attention::differentiate(problem, {inputs[0], inputs[4], inputs[5], outputs[0], outputs[1], outputs[2]});
 }
 

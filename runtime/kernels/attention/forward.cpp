@@ -14,8 +14,10 @@ namespace weft::runtime::attention {
 namespace {
 
 constexpr float kHidden = -std::numeric_limits<float>::infinity();
-// With this few queries most lanes of a panel would be empty, and each query goes alone.
+// With this few queries it does not pay to transpose the keys, and each query goes alone.
 constexpr int64_t kFewQueries = 3;
+constexpr int64_t kBlockQueries = 64;
+constexpr int64_t kChunkKeys = 4 * kBlockQueries;
 
 // A query that sees nothing has a sum of zero.
 float normalizer(float sum) { return sum == 0 ? 0 : 1 / sum; }
@@ -26,69 +28,89 @@ class Forward {
       : problem_(problem),
         out_(out),
         lse_(lse),
-        keys_(problem.k, problem.keys_seen_by(problem.queries)),
-        values_(problem.v, problem.keys_seen_by(problem.queries)),
-        queries_(problem.depth, kBlock),
-        scores_(kBlock, kBlock),
-        weighted_(problem.value_depth, kBlock) {}
+        keys_(problem, problem.k),
+        values_(problem, problem.v, problem.keys_seen_by(problem.queries)),
+        queries_(problem, problem.q, kBlockQueries),
+        scores_(problem, kChunkKeys),
+        weighted_(kBlockQueries, problem.value_depth) {}
 
-  void run(const Place& place) {
-    keys_.load(place.batch, place.head / problem_.heads_per_key);
-    values_.load(place.batch, place.head / problem_.heads_per_key);
-    const Matrix q = head_of(problem_.q, place.batch, place.head).from(place.first_query, 0);
-    load_into_lanes(problem_, queries_, q, place.queries, problem_.depth);
-    scale_rows(queries_, problem_.depth, place.queries, problem_.scale);
-    std::fill_n(largest_, kBlock, kHidden);
-    std::fill_n(sums_, kBlock, 0.0F);
-    if (problem_.keys == 0) zero_matrix(weighted_.from(), problem_.value_depth, kBlock);
+  // `next` is the block that this thread is likely to take afterwards.
+  void run(const Place& place, const Place& next) {
+    load_keys(place);
+    queries_.load(place.rows_of(problem_.q), place.queries);
+    std::fill_n(largest_, kBlockQueries, kHidden);
+    std::fill_n(sums_, kBlockQueries, 0.0F);
+    if (problem_.keys == 0) zero_matrix(weighted_.from(), place.queries, problem_.value_depth);
 
+    Fetches* const fetches = look_ahead(place, next);
     const int64_t seen = problem_.keys_seen_by(place.first_query + place.queries);
-    for (int64_t key = 0; key < seen; key += kBlock) {
-      for (int64_t lane = 0; lane < place.queries; lane += problem_.panel_width()) add_panel(place, key, lane);
-    }
+    for (int64_t key = 0; key < seen; key += kChunkKeys) add_chunk(place, key, fetches);
     store_out(place);
     store_lse(place);
   }
 
  private:
-  void add_panel(const Place& place, int64_t key, int64_t lane) {
-    const ScorePanel panel = score_panel(problem_, place, keys_, queries_, key, lane, scores_);
-    problem_.softmax.advance(panel, largest_ + lane, sums_ + lane, weighted_.at(0, lane), key == 0 ? 0 : problem_.value_depth);
-    const Matrix weighted = weighted_.from(0, lane);
-    run_tiles(problem_.products, {values_.from(key).transposed(), scores_.from(0, lane), key == 0 ? Matrix{} : weighted, weighted,
-                                  problem_.value_depth, problem_.panel_width(), panel.keys});
+  void load_keys(const Place& place) {
+    if (place.batch == loaded_.batch && place.key_head == loaded_.key_head) return;
+    keys_.load(head_of(problem_.k, place.batch, place.key_head), problem_.scale);
+    values_.load(head_of(problem_.v, place.batch, place.key_head), problem_.keys_seen_by(problem_.queries));
+    loaded_ = place;
+  }
+
+  // The costliest block of a head comes first, and has the most time to fetch the next head's keys and values.
+  Fetches* look_ahead(const Place& place, const Place& next) {
+    lookahead_.add(place.rows_of(out_), place.queries, problem_.value_depth);
+    lookahead_.add(next.rows_of(problem_.q), next.queries, problem_.depth);
+    const int64_t following = place.batch * problem_.key_heads + place.key_head + 1;
+    if (following != fetched_group_ && following < problem_.groups && problem_.keys <= kMostKeysToFetch) {
+      const Place head = problem_.place_of(following, 0);
+      lookahead_.add(head_of(problem_.k, head.batch, head.key_head), problem_.keys, problem_.depth);
+      lookahead_.add(head_of(problem_.v, head.batch, head.key_head), problem_.keys, problem_.value_depth);
+      fetched_group_ = following;
+    }
+    return lookahead_.spread_over(2 * problem_.steps_in(place));
+  }
+
+  void add_chunk(const Place& place, int64_t key, Fetches* fetches) {
+    const Scores scores = scores_.compute(place, key, queries_.from(), keys_, fetches);
+    problem_.softmax.advance(scores, largest_, sums_, factors_);
+    const Matrix weighted = weighted_.from();
+    if (key > 0) scale_rows(weighted, weighted, place.queries, problem_.value_depth, factors_);
+    run_tiles(problem_.products,
+              {matrix_of(scores), values_.from(key), key == 0 ? Matrix{} : weighted, weighted, place.queries,
+               problem_.value_depth, scores.keys},
+              {fetches, Triangle::A, scores.first_seen});
   }
 
   void store_out(const Place& place) {
-    const int64_t count = place.queries;
-    float factors[kBlock];
-    for (int64_t i = 0; i < kBlock; ++i) factors[i] = normalizer(sums_[i]);
-    for (int64_t row = 0; row < problem_.value_depth; ++row) {
-      float* weighted = weighted_.at(row);
-      WEFT_INDEPENDENT
-      for (int64_t i = 0; i < count; ++i) weighted[i] *= factors[i];
-    }
-    const Matrix out = head_of(out_, place.batch, place.head).from(place.first_query, 0);
-    copy_matrix(out, weighted_.from().transposed(), count, problem_.value_depth);
+    for (int64_t i = 0; i < kBlockQueries; ++i) factors_[i] = normalizer(sums_[i]);
+    const Matrix out = place.rows_of(out_);
+    const bool direct = out.has_dense_rows_of(DType::Float32);
+    scale_rows(direct ? out : weighted_.from(), weighted_.from(), place.queries, problem_.value_depth, factors_);
+    if (!direct) copy_matrix(out, weighted_.from(), place.queries, problem_.value_depth);
   }
 
   void store_lse(const Place& place) {
     const void* sums = sums_;
     transcendental_kernel(Function::Log, DType::Float32)(sums_, &sums, place.queries);
-    const Matrix lse = head_of(lse_, place.batch, place.head).from(place.first_query, 0);
+    const Matrix lse = place.rows_of(lse_);
     for (int64_t i = 0; i < place.queries; ++i) lse.elements<float>()[i * lse.row_stride] = largest_[i] + sums_[i];
   }
 
   const Problem& problem_;
   const View& out_;
   const View& lse_;
-  CompactHead keys_;
-  CompactHead values_;
-  Buffer queries_;
-  Buffer scores_;
+  KeyPanels keys_;
+  CompactRows values_;
+  CompactRows queries_;
+  ScoreBuffer scores_;
   Buffer weighted_;
-  alignas(64) float largest_[kBlock];
-  alignas(64) float sums_[kBlock];
+  Place loaded_{.batch = -1};
+  int64_t fetched_group_ = -1;
+  Lookahead lookahead_;
+  alignas(64) float largest_[kBlockQueries];
+  alignas(64) float sums_[kBlockQueries];
+  alignas(64) float factors_[kBlockQueries] = {};
 };
 
 // Two products of a vector and a matrix, which read the keys and the values where they lie.
@@ -98,7 +120,7 @@ void attend_alone(const Problem& problem, int64_t batch, int64_t head, int64_t q
   const int64_t padded = round_up(keys, problem.products.lanes);
   const Buffer scaled(1, problem.depth), scores(1, padded), weighted(1, problem.value_depth);
   copy_matrix(scaled.from(), head_of(problem.q, batch, head).from(query, 0), 1, problem.depth);
-  scale_rows(scaled, 1, problem.depth, problem.scale);
+  scale_rows(scaled.from(), scaled.from(), 1, problem.depth, &problem.scale);
 
   const Matrix bias = problem.bias != nullptr ? head_of(*problem.bias, batch, head).from(query, 0) : Matrix{};
   multiply_in_strips(problem.products, {scaled.from(), head_of(problem.k, batch, key_head).transposed(), bias, scores.from(), 1,
@@ -109,7 +131,8 @@ void attend_alone(const Problem& problem, int64_t batch, int64_t head, int64_t q
 
   multiply_in_strips(problem.products,
                      {scores.from(), head_of(problem.v, batch, key_head), {}, weighted.from(), 1, problem.value_depth, keys});
-  scale_rows(weighted, 1, problem.value_depth, normalizer(sum));
+  const float factor = normalizer(sum);
+  scale_rows(weighted.from(), weighted.from(), 1, problem.value_depth, &factor);
   copy_matrix(head_of(out, batch, head).from(query, 0), weighted.from(), 1, problem.value_depth);
   *head_of(lse, batch, head).from(query, 0).elements<float>() = largest + std::log(sum);
 }
@@ -119,7 +142,7 @@ void attend_one_by_one(const Problem& problem, const View& out, const View& lse)
   constexpr int64_t kCostOfLoading = 4;
   const int64_t heads = problem.key_heads * problem.heads_per_key;
   const int64_t grain = divide_up(kWorkPerTask / kCostOfLoading, problem.work_per_block());
-  parallel_for(problem.batches * heads, grain, [&](int64_t begin, int64_t end) {
+  parallel_for(problem.groups * problem.heads_per_key, grain, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index) {
       for (int64_t query = 0; query < problem.queries; ++query)
         attend_alone(problem, index / heads, index % heads, query, out, lse);
@@ -128,14 +151,11 @@ void attend_one_by_one(const Problem& problem, const View& out, const View& lse)
 }
 
 void attend_in_blocks(const Problem& problem, const View& out, const View& lse) {
-  const int64_t blocks = problem.heads_per_key * problem.query_blocks();
-  const int64_t grain = divide_up(kWorkPerTask, problem.work_per_block());
-  parallel_for(problem.batches * problem.key_heads * blocks, grain, [&](int64_t begin, int64_t end) {
+  const int64_t blocks = problem.blocks_per_key_head(), count = problem.groups * blocks;
+  parallel_for(count, divide_up(kWorkPerTask, problem.work_per_block()), [&](int64_t begin, int64_t end) {
     Forward forward(problem, out, lse);
-    for (int64_t index = begin; index < end; ++index) {
-      const int64_t group = index / blocks;
-      forward.run(problem.place_of(group / problem.key_heads, group % problem.key_heads, index % blocks));
-    }
+    const auto place_of = [&](int64_t index) { return problem.place_of(index / blocks, index % blocks); };
+    for (int64_t index = begin; index < end; ++index) forward.run(place_of(index), place_of(std::min(index + 1, count - 1)));
   });
 }
 
@@ -147,7 +167,8 @@ namespace weft::runtime::kernels {
 void attention_forward(const Microkernels& microkernels, bool causal, std::span<const View> inputs,
                        std::span<const View> outputs) {
   if (outputs[1].element_count() == 0) return;
-  const attention::Problem problem(microkernels, causal, inputs.first<3>(), inputs[3], inputs.size() > 4 ? &inputs[4] : nullptr);
+  const attention::Problem problem(microkernels, causal, inputs.first<3>(), inputs[3], inputs.size() > 4 ? &inputs[4] : nullptr,
+                                   attention::kBlockQueries);
   if (problem.queries <= attention::kFewQueries) return attention::attend_one_by_one(problem, outputs[0], outputs[1]);
   attention::attend_in_blocks(problem, outputs[0], outputs[1]);
 }

@@ -7,12 +7,19 @@ WEFT_BEGIN_AVX2
 namespace weft::runtime::attention {
 namespace {
 
-// Rows further apart than this many elements crowd into a few sets of the cache.
-constexpr int64_t kFurthestRows = 96;
+// Rows that lie far apart crowd into a few sets of the caches, so that only a few of them can stay there.
+bool is_compact(const ProductKernels& kernels, const View& view, int64_t rows) {
+  constexpr int64_t kMostElements = 64 << 10;
+  const Matrix head = head_of(view, 0, 0);
+  if (!head.has_dense_rows_of(DType::Float32) || view.sizes[3] % kernels.lanes != 0) return false;
+  return head.row_stride <= view.sizes[3] ||
+         (head.row_stride <= 4 * kernels.tile_columns() && rows * head.row_stride <= kMostElements);
+}
 
 }  // namespace
 
-Problem::Problem(const Microkernels& microkernels, bool causal, std::span<const View, 3> qkv, const View& scale, const View* bias)
+Problem::Problem(const Microkernels& microkernels, bool causal, std::span<const View, 3> qkv, const View& scale, const View* bias,
+                 int64_t block_queries)
     : products(microkernels.float32),
       softmax(microkernels.softmax),
       q(qkv[0]),
@@ -21,60 +28,99 @@ Problem::Problem(const Microkernels& microkernels, bool causal, std::span<const 
       bias(bias),
       causal(causal),
       scale(*static_cast<const float*>(scale.data)),
-      batches(q.sizes[0]),
+      groups(q.sizes[0] * k.sizes[1]),
       key_heads(k.sizes[1]),
       heads_per_key(key_heads == 0 ? 0 : q.sizes[1] / key_heads),
       queries(q.sizes[2]),
       keys(k.sizes[2]),
       depth(q.sizes[3]),
-      value_depth(v.sizes[3]) {}
+      value_depth(v.sizes[3]),
+      block_queries(block_queries) {}
 
-Place Problem::place_of(int64_t batch, int64_t key_head, int64_t block) const {
-  const int64_t first_query = (query_blocks() - 1 - block / heads_per_key) * kBlock;
-  return {batch, key_head * heads_per_key + block % heads_per_key, first_query, std::min(kBlock, queries - first_query)};
+int64_t Problem::steps_in(const Place& place) const {
+  return divide_up(place.queries, kTileRows) * keys_seen_by(place.first_query + place.queries / 2) *
+         divide_up(depth, products.tile_columns());
 }
 
-CompactHead::CompactHead(const View& view, int64_t rows)
-    : view_(view),
-      rows_(rows),
-      in_place_(head_of(view, 0, 0).has_dense_rows_of(DType::Float32) && view.strides[2] <= kFurthestRows),
-      copy_(in_place_ ? 0 : rows, view.sizes[3]) {}
+Place Problem::place_of(int64_t group, int64_t block) const {
+  const int64_t first_query = (divide_up(queries, block_queries) - 1 - block / heads_per_key) * block_queries;
+  const int64_t key_head = group % key_heads;
+  return {group / key_heads, key_head * heads_per_key + block % heads_per_key, key_head, first_query,
+          std::min(block_queries, queries - first_query)};
+}
 
-void CompactHead::load(int64_t batch, int64_t head) {
-  const Matrix source = head_of(view_, batch, head);
+CompactRows::CompactRows(const Problem& problem, const View& view, int64_t most_rows)
+    : columns_(view.sizes[3]),
+      in_place_(is_compact(problem.products, view, most_rows)),
+      copy_(in_place_ ? 0 : most_rows, columns_) {
+  if (!in_place_) zero_matrix(copy_.from(0, columns_), most_rows, round_up(columns_, problem.products.lanes) - columns_);
+}
+
+void CompactRows::load(const Matrix& source, int64_t rows) {
   matrix_ = in_place_ ? source : copy_.from();
-  if (!in_place_ && source.data != loaded_) copy_matrix(matrix_, source, rows_, view_.sizes[3]);
-  loaded_ = source.data;
+  if (!in_place_) copy_matrix(matrix_, source, rows, columns_);
 }
 
-void load_into_lanes(const Problem& problem, const Buffer& to, const Matrix& from, int64_t queries, int64_t columns) {
-  copy_matrix(to.from(), from.transposed(), columns, queries);
-  zero_matrix(to.from(0, queries), columns, round_up(queries, problem.panel_width()) - queries);
+KeyPanels::KeyPanels(const Problem& problem, const View& view)
+    : kernels_(problem.products),
+      keys_(problem.keys_seen_by(problem.queries)),
+      depth_(view.sizes[3]),
+      panels_(round_up(keys_, kernels_.tile_columns()) * depth_) {
+  // The last panel's spare lanes, which `load` scales with the rest.
+  const int64_t width = kernels_.tile_columns();
+  if (keys_ % width != 0) std::fill_n(&panels_[keys_ / width * width * depth_], width * depth_, 0.0F);
 }
 
-void scale_rows(const Buffer& buffer, int64_t rows, int64_t columns, float factor) {
+void KeyPanels::load(const Matrix& source, float factor) {
+  const int64_t width = kernels_.tile_columns();
+  for (int64_t key = 0; key < keys_; key += width) {
+    const Matrix panel{&panels_[key * depth_], DType::Float32, width};
+    pack_panels(kernels_, panel.data, source.from(key, 0).transposed(), depth_, std::min(width, keys_ - key));
+    if (factor != 1) scale_rows(panel, panel, 1, width * depth_, &factor);
+  }
+}
+
+void KeyPanels::multiply(const Matrix& rows, int64_t first_key, const Matrix& addend, const Scores& scores,
+                         Fetches* fetches) const {
+  const Matrix panels{&panels_[first_key * depth_], DType::Float32, kernels_.tile_columns()};
+  run_tiles(kernels_, {rows, panels, addend, matrix_of(scores), scores.queries, scores.keys, depth_},
+            {fetches, Triangle::Out, scores.first_seen, kernels_.tile_columns() * depth_});
+}
+
+ScoreBuffer::ScoreBuffer(const Problem& problem, int64_t chunk)
+    : problem_(problem),
+      chunk_(chunk),
+      buffer_(round_up(std::min(problem.block_queries, problem.queries), 4),
+              std::min(chunk, problem.keys) + problem.products.lanes) {}
+
+Scores ScoreBuffer::shape_of(const Place& place, int64_t first_key) const {
+  const int64_t keys = std::min(chunk_, problem_.keys_seen_by(place.first_query + place.queries) - first_key);
+  return {buffer_.at(0), buffer_.stride(), place.queries, keys, problem_.causal ? place.first_query + 1 - first_key : keys};
+}
+
+Scores ScoreBuffer::compute(const Place& place, int64_t first_key, const Matrix& queries, const KeyPanels& scaled_keys,
+                            Fetches* fetches) const {
+  const Scores scores = shape_of(place, first_key);
+  Matrix bias;
+  if (problem_.bias != nullptr) {
+    bias = place.rows_of(*problem_.bias).from(0, first_key);
+    if (!bias.has_dense_rows_of(DType::Float32)) {
+      copy_matrix(buffer_.from(), bias, scores.queries, scores.keys);
+      bias = buffer_.from();
+    }
+  }
+  scaled_keys.multiply(queries, first_key, bias, scores, fetches);
+  return scores;
+}
+
+void scale_rows(const Matrix& to, const Matrix& from, int64_t rows, int64_t columns, const float* factors) {
   for (int64_t row = 0; row < rows; ++row) {
-    float* values = buffer.at(row);
+    float* out = to.elements<float>() + row * to.row_stride;
+    const float* in = from.elements<float>() + row * from.row_stride;
+    const float factor = factors[row];
     WEFT_INDEPENDENT
-    for (int64_t i = 0; i < columns; ++i) values[i] *= factor;
+    for (int64_t i = 0; i < columns; ++i) out[i] = in[i] * factor;
   }
-}
-
-ScorePanel score_panel(const Problem& problem, const Place& place, const CompactHead& keys, const Buffer& scaled_queries,
-                       int64_t first_key, int64_t lane, const Buffer& scores) {
-  const int64_t width = problem.panel_width();
-  const int64_t first_query = place.first_query + lane;
-  const int64_t queries = std::min(width, place.queries - lane);
-  const int64_t count = std::min(kBlock, problem.keys_seen_by(first_query + queries) - first_key);
-  Product product{keys.from(first_key), scaled_queries.from(0, lane), {}, scores.from(0, lane), count, width, problem.depth};
-  if (problem.bias != nullptr) {
-    const Matrix bias = head_of(*problem.bias, place.batch, place.head).from(first_query, first_key);
-    copy_matrix(product.out, bias.transposed(), count, queries);
-    zero_matrix(product.out.from(0, queries), count, width - queries);
-    product.addend = product.out;
-  }
-  run_tiles(problem.products, product);
-  return {scores.at(0, lane), scores.stride(), count, problem.causal ? first_query - first_key : count};
 }
 
 }  // namespace weft::runtime::attention

@@ -1,5 +1,5 @@
-// What attention's forward and backward passes share: the operands, the blocks, and the scores of one panel.
-// Both keep queries in the lanes of vectors. Keys and values are then the left operands of tiles, and need no packing.
+// What attention's forward and backward passes share: the operands, the blocks, and the scores of one block.
+// Both keep keys in the lanes of vectors. Only keys and values are then ever transposed, and every result comes out in rows.
 #pragma once
 
 #include <algorithm>
@@ -7,14 +7,15 @@
 
 #include "runtime/core/view.h"
 #include "runtime/kernels/loops/scratch.h"
+#include "runtime/kernels/products/lookahead.h"
 #include "runtime/kernels/products/product.h"
 
 namespace weft::runtime::attention {
 
-// Queries, and keys, in a block.
-inline constexpr int64_t kBlock = 64;
 // The multiply-adds that are worth handing to a thread.
 inline constexpr int64_t kWorkPerTask = 64 << 10;
+// With more keys than this, fetching a head takes little time beside the work on it, and could not be done far enough ahead.
+inline constexpr int64_t kMostKeysToFetch = 256;
 
 // The matrix of one head, from a view of [batch, head, row, column], or of [batch, head, row] as one column.
 inline Matrix head_of(const View& view, int64_t batch, int64_t head) {
@@ -36,23 +37,29 @@ class Buffer {
   ScratchArray<float> elements_;
 };
 
+// A block of one head's queries.
 struct Place {
   int64_t batch;
   int64_t head;
+  int64_t key_head;
   int64_t first_query;
   int64_t queries;
+
+  Matrix rows_of(const View& view) const { return head_of(view, batch, head).from(first_query, 0); }
 };
 
 struct Problem {
-  Problem(const Microkernels& microkernels, bool causal, std::span<const View, 3> qkv, const View& scale, const View* bias);
+  Problem(const Microkernels& microkernels, bool causal, std::span<const View, 3> qkv, const View& scale, const View* bias,
+          int64_t block_queries);
 
-  int64_t panel_width() const { return kPanelVectors * products.lanes; }
-  int64_t query_blocks() const { return divide_up(queries, kBlock); }
+  int64_t blocks_per_key_head() const { return heads_per_key * divide_up(queries, block_queries); }
   // How many keys the first `count` queries see.
   int64_t keys_seen_by(int64_t count) const { return causal ? std::min(keys, count) : keys; }
-  int64_t work_per_block() const { return std::min(queries, kBlock) * std::max<int64_t>(keys * (depth + value_depth), 1); }
-  // The blocks of one key head's queries are numbered with the costliest first.
-  Place place_of(int64_t batch, int64_t key_head, int64_t block) const;
+  int64_t work_per_block() const { return std::min(queries, block_queries) * std::max<int64_t>(keys * (depth + value_depth), 1); }
+  // About how many steps the tiles take in one product over a block's scores.
+  int64_t steps_in(const Place& place) const;
+  // Groups number the key heads of all the batches. The blocks of each are numbered with the costliest first.
+  Place place_of(int64_t group, int64_t block) const;
 
   const ProductKernels& products;
   const SoftmaxKernels& softmax;
@@ -62,40 +69,67 @@ struct Problem {
   const View* bias;
   bool causal;
   float scale;
-  int64_t batches;
+  int64_t groups;
   int64_t key_heads;
   int64_t heads_per_key;
   int64_t queries;
   int64_t keys;
   int64_t depth;
   int64_t value_depth;
+  int64_t block_queries;
 };
 
-// The keys or the values of one head, as float32 in rows that lie close together.
-class CompactHead {
+// Some rows of an operand as a tile's b wants them: float32, close together, and in whole vectors. They are copied if need be.
+class CompactRows {
  public:
-  CompactHead(const View& view, int64_t rows);
+  CompactRows(const Problem& problem, const View& view, int64_t most_rows);
 
-  void load(int64_t batch, int64_t head);
-  Matrix from(int64_t row) const { return matrix_.from(row, 0); }
+  void load(const Matrix& source, int64_t rows);
+  Matrix from(int64_t row = 0) const { return matrix_.from(row, 0); }
 
  private:
-  const View& view_;
-  int64_t rows_;
+  int64_t columns_;
   bool in_place_;
   Buffer copy_;
   Matrix matrix_;
-  const void* loaded_ = nullptr;
 };
 
-// Copies from[queries, columns] to `to`, with a lane for each query and zeros up to the end of the last panel.
-void load_into_lanes(const Problem& problem, const Buffer& to, const Matrix& from, int64_t queries, int64_t columns);
+// The keys or the values of one head, transposed into panels.
+class KeyPanels {
+ public:
+  KeyPanels(const Problem& problem, const View& view);
 
-void scale_rows(const Buffer& buffer, int64_t rows, int64_t columns, float factor);
+  void load(const Matrix& source, float factor);
+  // scores = addend + rows times the transposed keys from `first_key` on, wherever a query sees a key.
+  void multiply(const Matrix& rows, int64_t first_key, const Matrix& addend, const Scores& scores, Fetches* fetches) const;
 
-// Fills the panel of `scores` that starts at `lane`, for the block of keys that starts at `first_key`. It holds no keys that
-// are hidden from all its queries. `scaled_queries` has a lane for each query.
-ScorePanel score_panel(const Problem& problem, const Place& place, const CompactHead& keys, const Buffer& scaled_queries,
-                       int64_t first_key, int64_t lane, const Buffer& scores);
+ private:
+  const ProductKernels& kernels_;
+  int64_t keys_;
+  int64_t depth_;
+  ScratchArray<float> panels_;
+};
+
+inline Matrix matrix_of(const Scores& scores) { return {scores.values, DType::Float32, scores.stride}; }
+
+// Room for the scores of a block of queries and a chunk of keys. A chunk is a multiple of a block, so that each query of a causal
+// block sees some of every chunk that the block does.
+class ScoreBuffer {
+ public:
+  ScoreBuffer(const Problem& problem, int64_t chunk);
+
+  // Computes nothing.
+  Scores shape_of(const Place& place, int64_t first_key) const;
+  Scores compute(const Place& place, int64_t first_key, const Matrix& queries, const KeyPanels& scaled_keys,
+                 Fetches* fetches) const;
+
+ private:
+  const Problem& problem_;
+  int64_t chunk_;
+  Buffer buffer_;
+};
+
+// to[i, :] = from[i, :] * factors[i], for float32 with dense rows.
+void scale_rows(const Matrix& to, const Matrix& from, int64_t rows, int64_t columns, const float* factors);
 
 }  // namespace weft::runtime::attention

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "runtime/core/dtype.h"
@@ -11,19 +12,30 @@ namespace weft::runtime {
 inline constexpr int64_t kTileRows = 6;
 inline constexpr int64_t kMostTileVectors = 4;
 
+inline constexpr int64_t kSegmentBytes = 256;
+
+// Segments of memory that later work needs. Tiles fetch them into the second-level cache as they multiply, one in `gap` steps.
+struct Fetches {
+  const std::byte* const* next = nullptr;
+  const std::byte* const* end = nullptr;
+  int64_t gap = 0;
+};
+
 // c = addend + a b, for as many rows and vectors of columns as the kernel holds in registers. Strides count elements.
-// The rows of b, c and the addend are dense. The addend may be null, or c itself.
+// The rows of b, c and the addend are dense, and b is read in whole vectors. The addend may be null, or c itself.
 struct Tile {
-  const void* a;
-  int64_t a_row_stride;
-  int64_t a_depth_stride;
-  const void* b;
-  int64_t b_stride;
-  int64_t depth;
-  void* c;
-  int64_t c_stride;
-  const void* addend;
-  int64_t addend_stride;
+  const void* a = nullptr;
+  int64_t a_row_stride = 0;
+  int64_t a_depth_stride = 0;
+  const void* b = nullptr;
+  int64_t b_stride = 0;
+  int64_t depth = 0;
+  void* c = nullptr;
+  int64_t c_stride = 0;
+  const void* addend = nullptr;
+  int64_t addend_stride = 0;
+  int64_t ragged = 0;  // the columns in the last vector, if it is not whole
+  Fetches* fetches = nullptr;
 };
 
 // c += a b for a few rows, where reading b is the whole cost. The rows of a and c are dense.
@@ -53,23 +65,26 @@ struct ProductKernels {
   int64_t tile_columns() const { return lanes * tile_vectors; }
 };
 
-inline constexpr int64_t kPanelVectors = 2;
+inline constexpr int64_t kMostQueries = 128;
 
-// Attention scores with a row for each key and a lane for each query, so that a softmax needs no sum across lanes.
-// Key i is hidden from the lanes before `i - diagonal`.
-struct ScorePanel {
-  float* scores;
+// Attention scores, with a row for each query and a lane for each key. Row i sees the first `first_seen + i` of the keys, and
+// at least one. The kernels leave zeros in the next `kTileRows` places. There is room for rows in fours, and for a vector past
+// the last one that holds a key.
+struct Scores {
+  float* values;
   int64_t stride;
+  int64_t queries;
   int64_t keys;
-  int64_t diagonal;
+  int64_t first_seen;
 };
 
+// Each array has an element for every row of the scores, up to whole vectors.
 struct SoftmaxKernels {
-  // Turns scores into weights relative to the running `largest`, and updates it and `sum`. Rescales the first `rows` rows of
-  // `out`, which has the panel's stride, to match.
-  void (*advance)(const ScorePanel& panel, float* largest, float* sum, float* out, int64_t rows);
-  // Turns scores into probabilities, and the probabilities' gradients into those of the scores.
-  void (*differentiate)(const ScorePanel& panel, float* gradients, const float* lse, const float* delta);
+  // Turns scores into weights relative to the running `largest`, and updates it and `sums`. Earlier weights are to be multiplied
+  // by `factors`.
+  void (*advance)(const Scores& scores, float* largest, float* sums, float* factors);
+  // Turns scores into probabilities, and the probabilities' gradients into `scale` times those of the scores.
+  void (*differentiate)(const Scores& scores, float* gradients, const float* lse, const float* deltas, float scale);
   // Turns one query's scores, padded with -inf to whole vectors, into weights relative to `largest`. Returns their sum.
   float (*weigh_row)(float* scores, int64_t count, float& largest);
 };

@@ -1,6 +1,8 @@
 // The microkernels of attention's softmax, for any vector width. See table.h.
 #pragma once
 
+#include <utility>
+
 #include "runtime/kernels/loops/vector.h"
 #include "runtime/kernels/micro/microkernels.h"
 
@@ -15,6 +17,9 @@ class SoftmaxLoops {
   static constexpr int kBytes = Geometry::kBytes;
   static constexpr int64_t kLanes = kBytes / sizeof(float);
   static constexpr float kHidden = -__builtin_inff();
+  static constexpr float kLog2E = 1.44269504F;
+  static constexpr int64_t kGroup = 4;
+  using Indices = Vector<int32_t, kBytes>;
   using V = Vector<float, kBytes>;
   using Bits = Vector<uint32_t, kBytes>;
 
@@ -31,73 +36,112 @@ class SoftmaxLoops {
   [[gnu::always_inline]] static V exp(V x) {
     // Adding this leaves an integer, with the exponent's bias, in the low bits.
     constexpr float kRounder = 0x1.8p23F + 127;
-    const V shifted = x * 1.44269504F + kRounder;
-    const V doublings = shifted - kRounder;
-    const V rest = (x - doublings * 0.693359375F) + doublings * 2.12194440e-4F;
-    V series = rest * (1.0F / 720) + 1.0F / 120;
-    series = series * rest + 1.0F / 24;
-    series = series * rest + 1.0F / 6;
-    series = series * rest + 0.5F;
-    series = series * rest + 1;
+    const V shifted = __builtin_elementwise_fma(x, broadcast(kLog2E), broadcast(kRounder));
+    const V rest = __builtin_elementwise_fma(x, broadcast(kLog2E), kRounder - shifted);
+    // A minimax fit of 2^rest between -1/2 and 1/2.
+    V series = rest * 0.00132647273F + 0.00967151279F;
+    series = series * rest + 0.0555073374F;
+    series = series * rest + 0.240222421F;
+    series = series * rest + 0.693146978F;
     series = series * rest + 1;
     return x < -70 ? V{} : series * __builtin_bit_cast(V, __builtin_bit_cast(Bits, shifted) << 23);
   }
 
-  static void hide_later_keys(const ScorePanel& panel) {
-    V lanes = {};
-#pragma unroll
-    for (int64_t lane = 0; lane < kLanes; ++lane) lanes[lane] = static_cast<float>(lane);
-    for (int64_t key = panel.diagonal + 1; key < panel.keys; ++key) {
-#pragma unroll
-      for (int64_t first = 0; first < kPanelVectors * kLanes; first += kLanes) {
-        float* scores = panel.scores + key * panel.stride + first;
-        store(scores, lanes < static_cast<float>(key - panel.diagonal - first) ? broadcast(kHidden) : load(scores));
-      }
+  template <size_t kDistance, size_t... kLane>
+  [[gnu::always_inline]] static V exchanged(V x, std::index_sequence<kLane...> /*lanes*/) {
+    return __builtin_shufflevector(x, x, (kLane ^ kDistance)...);
+  }
+
+  // The largest lane or the sum of the lanes, in every lane.
+  template <bool kLargest, size_t kDistance = kLanes / 2>
+  [[gnu::always_inline]] static V across_lanes(V x) {
+    if constexpr (kDistance == 0) {
+      return x;
+    } else {
+      const V other = exchanged<kDistance>(x, std::make_index_sequence<kLanes>());
+      return across_lanes<kLargest, kDistance / 2>(kLargest ? larger(x, other) : x + other);
     }
   }
 
-  static void advance(const ScorePanel& panel, float* largest, float* sum, float* out, int64_t rows) {
-    hide_later_keys(panel);
-    const int64_t stride = panel.stride;
-    float* const end = panel.scores + panel.keys * stride;
-    V tops[kPanelVectors], shifts[kPanelVectors], factors[kPanelVectors], sums[kPanelVectors] = {};
-    for (int64_t i = 0; i < kPanelVectors; ++i) tops[i] = load(largest + i * kLanes);
-    for (const float* scores = panel.scores; scores != end; scores += stride) {
-      for (int64_t i = 0; i < kPanelVectors; ++i) tops[i] = larger(tops[i], load(scores + i * kLanes));
-    }
-    for (int64_t i = 0; i < kPanelVectors; ++i) shifts[i] = shift_for(tops[i]);
-    for (float* scores = panel.scores; scores != end; scores += stride) {
+  static int64_t seen_by(const Scores& scores, int64_t row) {
+    return scores.first_seen + row < scores.keys ? scores.first_seen + row : scores.keys;
+  }
+
+  // Rows go in groups, whose chains of latencies overlap. Returns how many places the group takes, in whole vectors, after
+  // hiding those that each row does not see.
+  [[gnu::always_inline]] static int64_t hide_unseen(const Scores& scores, int64_t first_row) {
+    Indices lanes = {};
 #pragma unroll
-      for (int64_t i = 0; i < kPanelVectors; ++i) {
-        const V weights = exp(load(scores + i * kLanes) - shifts[i]);
-        store(scores + i * kLanes, weights);
-        sums[i] += weights;
+    for (int32_t lane = 0; lane < kLanes; ++lane) lanes[lane] = lane;
+    const int64_t end = (seen_by(scores, first_row + kGroup - 1) + kLanes - 1) & -kLanes;
+    for (int64_t at = seen_by(scores, first_row) & -kLanes; at < end; at += kLanes) {
+#pragma unroll
+      for (int64_t row = first_row; row < first_row + kGroup; ++row) {
+        float* values = scores.values + row * scores.stride + at;
+        const auto seen = static_cast<int32_t>(seen_by(scores, row) - at);
+        store(values, lanes < seen ? load(values) : broadcast(kHidden));
       }
     }
+    return end;
+  }
+
+  static void advance(const Scores& block, float* largest, float* sums, float* factors) {
+    const Scores scores = block;
+    alignas(64) float added[kMostQueries] = {};
+    for (int64_t row = 0; row < scores.queries; row += kGroup) {
+      const int64_t end = hide_unseen(scores, row);
+      float* const values = scores.values + row * scores.stride;
+      V tops[kGroup], totals[kGroup] = {};
+      for (int64_t i = 0; i < kGroup; ++i) tops[i] = broadcast(largest[row + i]);
+      for (int64_t at = 0; at < end; at += kLanes) {
 #pragma unroll
-    for (int64_t i = 0; i < kPanelVectors; ++i) {
-      factors[i] = exp(load(largest + i * kLanes) - shifts[i]);
-      store(sum + i * kLanes, load(sum + i * kLanes) * factors[i] + sums[i]);
-      store(largest + i * kLanes, tops[i]);
+        for (int64_t i = 0; i < kGroup; ++i) tops[i] = larger(tops[i], load(values + i * scores.stride + at));
+      }
+#pragma unroll
+      for (int64_t i = 0; i < kGroup; ++i) {
+        tops[i] = across_lanes<true>(tops[i]);
+        factors[row + i] = largest[row + i];
+        largest[row + i] = tops[i][0];
+        tops[i] = shift_for(tops[i]);
+      }
+      for (int64_t at = 0; at < end; at += kLanes) {
+#pragma unroll
+        for (int64_t i = 0; i < kGroup; ++i) {
+          const V weights = exp(load(values + i * scores.stride + at) - tops[i]);
+          store(values + i * scores.stride + at, weights);
+          totals[i] += weights;
+        }
+      }
+#pragma unroll
+      for (int64_t i = 0; i < kGroup; ++i) {
+        store(values + i * scores.stride + end, V{});
+        added[row + i] = across_lanes<false>(totals[i])[0];
+      }
     }
-    for (int64_t row = 0; row < rows; ++row, out += stride) {
-      for (int64_t i = 0; i < kPanelVectors; ++i) store(out + i * kLanes, load(out + i * kLanes) * factors[i]);
+    for (int64_t row = 0; row < scores.queries; row += kLanes) {
+      const V factor = exp(load(factors + row) - shift_for(load(largest + row)));
+      store(factors + row, factor);
+      store(sums + row, load(sums + row) * factor + load(added + row));
     }
   }
 
-  static void differentiate(const ScorePanel& panel, float* gradients, const float* lse, const float* delta) {
-    hide_later_keys(panel);
-    float* const scores = panel.scores;
-    const int64_t stride = panel.stride;
-    const int64_t end = panel.keys * stride;
-    for (int64_t first = 0; first < kPanelVectors * kLanes; first += kLanes) {
-      const V shift = shift_for(load(lse + first));
-      const V mean_gradient = load(delta + first);
-      for (int64_t at = first; at < end; at += stride) {
-        const V exponent = load(scores + at) - shift;
-        const V probabilities = exp(exponent > 0 ? V{} : exponent);
-        store(scores + at, probabilities);
-        store(gradients + at, probabilities * (load(gradients + at) - mean_gradient));
+  static void differentiate(const Scores& block, float* gradients, const float* lse, const float* deltas, float scale) {
+    const Scores scores = block;
+    for (int64_t first = 0; first < scores.queries; first += kGroup) {
+      const int64_t end = hide_unseen(scores, first);
+      for (int64_t row = first; row < first + kGroup && row < scores.queries; ++row) {
+        float* const values = scores.values + row * scores.stride;
+        float* const slopes = gradients + row * scores.stride;
+        const V shift = shift_for(broadcast(lse[row]));
+        const V delta = broadcast(deltas[row]);
+        for (int64_t at = 0; at < end; at += kLanes) {
+          const V exponent = load(values + at) - shift;
+          const V probabilities = exp(exponent > 0 ? V{} : exponent);
+          store(values + at, probabilities);
+          store(slopes + at, exponent < -70 ? V{} : probabilities * scale * (load(slopes + at) - delta));
+        }
+        store(values + end, V{});
+        store(slopes + end, V{});
       }
     }
   }
@@ -105,7 +149,7 @@ class SoftmaxLoops {
   static float weigh_row(float* scores, int64_t count, float& largest) {
     V tops = broadcast(kHidden);
     for (int64_t at = 0; at < count; at += kLanes) tops = larger(tops, load(scores + at));
-    largest = __builtin_reduce_max(tops);
+    largest = across_lanes<true>(tops)[0];
     const V shift = shift_for(broadcast(largest));
     V sums = {};
     for (int64_t at = 0; at < count; at += kLanes) {
@@ -113,9 +157,7 @@ class SoftmaxLoops {
       store(scores + at, weights);
       sums += weights;
     }
-    float sum = 0;
-    for (int64_t lane = 0; lane < kLanes; ++lane) sum += sums[lane];
-    return sum;
+    return across_lanes<false>(sums)[0];
   }
 };
 

@@ -1,4 +1,5 @@
-// Makes the table of microkernels for a `Geometry`: its kBytes in a vector, and its kTileVectors across a tile.
+// Makes the table of microkernels for a `Geometry`: its kBytes in a vector, its kTileVectors across a tile, and
+// load_first and store_first, which touch only so many floats of a vector.
 // A file includes this inside a target region, after <utility>, microkernels.h and vector.h, and gives it a `Geometry` of its
 // own from an unnamed namespace, so that no two files share an instantiation.
 #pragma once

@@ -14,6 +14,8 @@ constexpr int64_t kStripWorkPerTask = 16 << 10;
 // What it costs to bring one element to the multipliers, in multiply-adds.
 constexpr int64_t kCostOfPacking = 8;
 constexpr int64_t kCostOfReading = 4;
+// The elements of an output part that is large enough to hide those costs.
+constexpr int64_t kLargePart = 512 * 512;
 
 template <bool kByColumns>
 void integer_strip(const Strip& strip) {
@@ -36,11 +38,14 @@ const ProductKernels& kernels_for(const Microkernels& microkernels, DType dtype)
   return dtype == DType::Float64 ? microkernels.float64 : microkernels.float32;
 }
 
+// The last steps of a dot product are slow, and more than a few rows repay that only if they are long.
+bool suits_strips(int64_t rows, int64_t depth) { return rows <= (depth >= 256 ? kStripRows : kStripRows / 2); }
+
 // Strips want few rows, and tiles want the output's rows dense.
 bool is_better_transposed(const Product& product) {
   constexpr int64_t kShortestDot = 16;
-  if (product.rows <= kStripRows) return product.columns < product.rows;
-  if (product.columns <= kStripRows && (product.depth >= kShortestDot || product.a.row_stride == 1)) return true;
+  if (suits_strips(product.rows, product.depth)) return product.columns < product.rows;
+  if (suits_strips(product.columns, product.depth) && (product.depth >= kShortestDot || product.a.row_stride == 1)) return true;
   return product.out.column_stride != 1 && product.out.row_stride == 1;
 }
 
@@ -49,7 +54,7 @@ bool is_better_transposed(const Product& product) {
 Partition::Partition(const Microkernels& microkernels, const Product& original, int64_t copies, int64_t threads)
     : kernels_(&kernels_for(microkernels, original.out.dtype)), transposed_(is_better_transposed(original)) {
   const Product product = transposed_ ? original.transposed() : original;
-  in_strips_ = product.rows <= kStripRows || product.depth == 0 || kernels_ == &kIntegerKernels;
+  in_strips_ = suits_strips(product.rows, product.depth) || product.depth == 0 || kernels_ == &kIntegerKernels;
   height_ = product.rows;
   width_ = product.columns;
   const int64_t work = product.rows * product.columns * std::max<int64_t>(product.depth, 1);
@@ -72,10 +77,11 @@ Partition::Partition(const Microkernels& microkernels, const Product& original, 
 
 // Parts above one another pack the same columns of b, and parts side by side read the same rows of a.
 void Partition::cut_tiles(const Product& product, int64_t copies, int64_t threads) {
-  const int64_t cost_of_a = product.a.has_dense_rows_of(kernels_->dtype) ? kCostOfReading : kCostOfPacking;
-  const int64_t fewest_across = divide_up(product.columns, packed_columns(*kernels_, product.depth));
+  const int64_t cost_of_a = product.a.dtype == kernels_->dtype ? kCostOfReading : kCostOfPacking;
+  // A large product makes several parts for each thread, so that one which falls behind can be relieved.
+  threads *= std::clamp<int64_t>(copies * product.rows * product.columns / (threads * kLargePart), 1, 4);
   int64_t best = std::numeric_limits<int64_t>::max();
-  for (int64_t across = fewest_across; across < fewest_across + threads; ++across) {
+  for (int64_t across = 1; across <= threads; ++across) {
     const int64_t width = std::min(product.columns, round_up(divide_up(product.columns, across), kernels_->tile_columns()));
     const int64_t in_a_row = copies * divide_up(product.columns, width);
     for (const int64_t down : {divide_up(threads, in_a_row), threads / std::gcd(in_a_row, threads)}) {
@@ -92,7 +98,7 @@ void Partition::cut_tiles(const Product& product, int64_t copies, int64_t thread
 
 void Partition::run_part(const Product& original, int64_t part) const {
   const Product product = transposed_ ? original.transposed() : original;
-  const auto multiply = in_strips_ ? multiply_in_strips : multiply_in_tiles;
+  const auto multiply = in_strips_ ? multiply_in_strips : multiply_in_blocks;
   if (part_count() == 1) return multiply(*kernels_, product);
   const int64_t row = part / across_ * height_;
   const int64_t column = part % across_ * width_;

@@ -34,29 +34,28 @@ struct Product {
 };
 
 // With this few rows, reading b costs more than the arithmetic does.
-inline constexpr int64_t kStripRows = 4;
+inline constexpr int64_t kStripRows = 8;
 
-// Both take any strides, and any dtypes that convert to that of the kernels. Each element's sum has an order that depends on
-// the depth alone, so a product may be cut into parts freely.
+// Both take any strides, and any dtypes that convert to that of the kernels. The order of an element's sum does not depend on
+// where it lies, so a product may be cut into parts: freely for blocks, and at every sixteenth column for strips.
 void multiply_in_strips(const ProductKernels& kernels, const Product& product);
-void multiply_in_tiles(const ProductKernels& kernels, const Product& product);
+void multiply_in_blocks(const ProductKernels& kernels, const Product& product);
 
-// The most columns of b that `multiply_in_tiles` packs at a time. It reads a once for each such block.
-int64_t packed_columns(const ProductKernels& kernels, int64_t depth);
+// Which operand is lower triangular, as under a causal mask. Tiles pass over the rest of it, but for its first `kTileRows`
+// elements in each row: those of an a must be zeros.
+enum class Triangle : uint8_t { None, Out, A, TransposedA };
 
-// Where the operands of a product that is in cache lie, other than as its matrices say.
-struct Packing {
-  bool a_in_strips = false;    // each strip of rows is dense, a column after another, and starts at its first row times the depth
+struct Tiling {
+  Fetches* fetches = nullptr;
+  Triangle triangle = Triangle::None;
+  int64_t first_length = 0;    // of the triangle's first row; each row is one longer
   int64_t b_panel_stride = 0;  // from one tile's columns to the next; zero if they simply follow in each row
 };
 
 // For operands of the kernels' dtype. All but a have dense rows, and those of b can be read up to a whole number of vectors.
-void run_tiles(const ProductKernels& kernels, const Product& product, Packing packing = {});
+void run_tiles(const ProductKernels& kernels, const Product& product, const Tiling& tiling = {});
 
-// The height of the next strip of tiles. The last two share their rows, since a low tile leaves the multipliers waiting.
-constexpr int64_t strip_height(int64_t rows_left) {
-  if (rows_left <= kTileRows) return rows_left;
-  return rows_left < kTileRows + 4 ? (rows_left + 1) / 2 : kTileRows;
-}
+// Copies b[depth, columns] into dense panels, each as wide as a tile.
+void pack_panels(const ProductKernels& kernels, void* to, const Matrix& b, int64_t depth, int64_t columns);
 
 }  // namespace weft::runtime

@@ -18,6 +18,20 @@ bool has_dense_columns(const Product& product) {
   return product.b.column_stride != 1 && (product.b.row_stride == 1 || product.b.row_stride < product.b.column_stride);
 }
 
+// For several rows and a b that has dense rows. Shallow tiles sweep along a few of those at a time. Returns the columns done.
+int64_t add_in_tiles(const ProductKernels& kernels, const Product& product) {
+  constexpr int64_t kStreams = 16;
+  const int64_t columns = product.columns / 16 * 16;
+  for (int64_t step = 0; step < product.depth; step += kStreams) {
+    for (int64_t column = 0; column < columns; column += kernels.tile_columns()) {
+      const Matrix sums = product.out.from(0, column);
+      run_tiles(kernels, {product.a.from(0, step), product.b.from(step, column), sums, sums, product.rows,
+                          std::min(kernels.tile_columns(), columns - column), std::min(kStreams, product.depth - step)});
+    }
+  }
+  return columns;
+}
+
 // sums += a b, where a and sums have dense rows of the kernels' dtype.
 void add_product(const ProductKernels& kernels, bool by_columns, const Product& product) {
   const auto run = [&](const Product& part, const Matrix& lines) {
@@ -26,7 +40,11 @@ void add_product(const ProductKernels& kernels, bool by_columns, const Product& 
     (by_columns ? kernels.strip_by_columns : kernels.strip_by_rows)(strip);
   };
   const auto lines_of = [&](const Matrix& b) { return by_columns ? b.transposed() : b; };
-  if (lines_of(product.b).has_dense_rows_of(kernels.dtype)) return run(product, lines_of(product.b));
+  if (lines_of(product.b).has_dense_rows_of(kernels.dtype)) {
+    if (by_columns || product.rows == 1 || !is_floating(kernels.dtype)) return run(product, lines_of(product.b));
+    const int64_t done = add_in_tiles(kernels, product);
+    return run(product.part(0, done, product.rows, product.columns - done), product.b.from(0, done));
+  }
 
   alignas(64) std::byte buffer[kStagedLines * kStagedLength * sizeof(double)];
   const int64_t line_count = by_columns ? product.columns : product.depth;

@@ -64,7 +64,7 @@ Array make_bias(const Case& c) {
   Array bias(c.dtype, {c.l, c.s});
   Values values = bias.randomize(-3, 3).values();
   for (int64_t i = 0; i < std::ssize(values); ++i) {
-    if (i % 7 == 3 || i / c.s == 1 || (i / c.s == 2 && i % c.s < 64)) values[i] = kHidden;
+    if (i % 7 == 3 || i / c.s == 1 || (i / c.s == 2 && i % c.s < 256)) values[i] = kHidden;
   }
   return bias.assign(values).expanded({c.b, c.h, c.l, c.s});
 }
@@ -96,8 +96,20 @@ void check(const Case& c) {
 }
 
 TEST(Attention, LengthsAroundPanelsAndBlocks) {
-  for (const auto& [l, s] :
-       {std::pair{1, 1}, {1, 70}, {3, 9}, {4, 4}, {17, 70}, {70, 17}, {64, 64}, {133, 133}, {133, 70}, {5, 0}, {1, 0}, {0, 5}}) {
+  for (const auto& [l, s] : {std::pair{1, 1},
+                             {1, 70},
+                             {3, 9},
+                             {4, 4},
+                             {17, 70},
+                             {70, 17},
+                             {64, 64},
+                             {133, 133},
+                             {133, 70},
+                             {290, 290},
+                             {7, 530},
+                             {5, 0},
+                             {1, 0},
+                             {0, 5}}) {
     for (int flags = 0; flags < 4; ++flags)
       check({.l = l, .s = s, .d = 5, .e = 7, .causal = (flags & 1) != 0, .biased = (flags & 2) != 0});
   }

@@ -75,7 +75,8 @@ TEST(Matmul, EveryDtypeAndLayout) {
 
 TEST(Matmul, SizesThatSpanBlocksAndThreads) {
   with_thread_counts([] {
-    for (const Shape shape : {Shape{103, 33, 131}, {9, 70, 801}, {7, 1100, 19}, {2, 2100, 19}, {1, 9, 4200}}) {
+    for (const Shape shape :
+         {Shape{103, 33, 131}, {9, 70, 801}, {7, 1100, 19}, {2, 2100, 19}, {7, 83, 261}, {115, 470, 259}, {1, 9, 4200}}) {
       check_layouts(DType::Float32, shape, {Layout::Dense, Layout::Transposed});
     }
     for (const Shape shape : {Shape{790, 9, 5}, {99, 7, 400}, {2, 530, 11}, {1, 11, 530}}) {
@@ -104,7 +105,7 @@ TEST(Matmul, BatchesMayShareEitherOperand) {
 }
 
 TEST(Matmul, ThreadsDoNotChangeTheBits) {
-  for (const int64_t m : {2, 70}) {
+  for (const int64_t m : {1, 2, 7, 70}) {
     const Array a = operand(DType::Float32, {m, 500}), b = operand(DType::Float32, {500, 130}), out(DType::Float32, {m, 130});
     std::vector<Values> results;
     with_thread_counts([&] {

@@ -12,7 +12,6 @@
 
 WEFT_BEGIN_AVX2
 #include "runtime/kernels/micro/table.h"
-WEFT_END_TARGET
 
 namespace weft::runtime::test {
 namespace {
@@ -20,6 +19,15 @@ namespace {
 struct Geometry {
   static constexpr int kBytes = 64;
   static constexpr int64_t kTileVectors = 4;
+
+  static Vector<float, kBytes> load_first(const float* from, int64_t count) {
+    Vector<float, kBytes> value = {};
+    __builtin_memcpy(&value, from, count * sizeof(float));
+    return value;
+  }
+  static void store_first(float* to, Vector<float, kBytes> value, int64_t count) {
+    __builtin_memcpy(to, &value, count * sizeof(float));
+  }
 };
 
 constexpr Microkernels kWideMicrokernels = make_microkernels<Geometry>();
@@ -31,3 +39,4 @@ std::vector<const Microkernels*> microkernel_tables() {
 }
 
 }  // namespace weft::runtime::test
+WEFT_END_TARGET

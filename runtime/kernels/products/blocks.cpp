@@ -1,0 +1,217 @@
+// Cuts a product into blocks for the caches. A pass keeps some of b in the second-level cache, while all the rows of a go by.
+// Each thread packs for itself, so there is nothing to wait for. A copy costs about five cycles for each cache line, so an
+// operand is read in place wherever its layout allows.
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runtime/kernels/loops/scratch.h"
+#include "runtime/kernels/loops/target.h"
+#include "runtime/kernels/products/lookahead.h"
+#include "runtime/kernels/products/product.h"
+
+WEFT_BEGIN_AVX2
+namespace weft::runtime {
+namespace {
+
+constexpr int64_t kLineBytes = 64;
+constexpr int64_t kStagedRows = 768;
+// Operands of less than this in all are not worth a list of what to fetch.
+constexpr int64_t kFewBytes = 64 << 10;
+
+// The bytes of b in a pass. The rest of the cache holds what is being fetched, and what streams through.
+int64_t pass_bytes() {
+  static const int64_t bytes = std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE) / 3, 128 << 10, 512 << 10);
+  return bytes;
+}
+
+// The smallest multiple of `unit` that covers `count` in as few pieces as `most` does.
+int64_t even_share(int64_t count, int64_t most, int64_t unit) {
+  return count <= most ? count : round_up(divide_up(count, divide_up(count, most)), unit);
+}
+
+bool has_dense_columns(const Matrix& matrix) { return matrix.row_stride == 1 && matrix.column_stride != 1; }
+
+struct Blocking {
+  Blocking(const ProductKernels& kernels, const Product& product) {
+    const auto size = static_cast<int64_t>(size_of(kernels.dtype));
+    // Each step through a transposed a takes a cache line of its own.
+    const bool transposed = has_dense_columns(product.a);
+    depth = even_share(product.depth, transposed ? 128 : 256, 4);
+    rows = transposed ? 96 : 48;
+    group = kSegmentBytes / size;
+    const bool fits = depth * product.columns * size <= pass_bytes();
+    columns = fits ? product.columns
+                   : even_share(product.columns, std::max<int64_t>(pass_bytes() / (depth * kSegmentBytes), 1) * group, group);
+
+    // Lines that lie far apart crowd into a few sets of the caches, which matters if many tiles read them.
+    const int64_t a_step = product.a.column_stride * size, b_step = product.b.row_stride * size;
+    const int64_t tile_bytes = kernels.tile_columns() * size;
+    const bool a_is_read_often = columns > (a_step <= 2048 ? 8 : 2) * kernels.tile_columns();
+    a_in_place = product.a.dtype == kernels.dtype && (a_step <= (transposed ? 512 : size) || (transposed && !a_is_read_often));
+    const bool b_is_aligned = (reinterpret_cast<uintptr_t>(product.b.data) | b_step) % kLineBytes == 0;
+    const bool b_is_compact = b_step <= tile_bytes || (b_step <= 4 * tile_bytes && product.rows <= 256);
+    b_in_place = product.b.has_dense_rows_of(kernels.dtype) &&
+                 (product.rows <= 2 * kTileRows || (b_is_compact && (b_is_aligned || product.rows <= rows)));
+    looks_ahead = ((product.rows + product.columns) * product.depth + product.rows * product.columns) * size > kFewBytes;
+  }
+
+  // The last block takes a few more rows, where they would make a poor block of their own.
+  int64_t most_rows() const { return rows + 2 * kTileRows; }
+  int64_t rows_from(int64_t row, int64_t count) const { return count - row <= most_rows() ? count - row : rows; }
+
+  int64_t depth;    // of a pass
+  int64_t columns;  // of a pass
+  int64_t rows;     // of a block
+  int64_t group;    // the columns of a block that are packed and multiplied in one go
+  bool a_in_place;
+  bool b_in_place;
+  bool looks_ahead;
+};
+
+// The product's output has dense rows of the kernels' dtype, and so has its addend.
+class Passes {
+ public:
+  Passes(const ProductKernels& kernels, const Product& product)
+      : kernels_(kernels),
+        product_(product),
+        blocking_(kernels, product),
+        a_stride_(round_up(has_dense_columns(product.a) ? blocking_.most_rows() : blocking_.depth, 16) | 16),
+        a_buffer_(blocking_.a_in_place ? 0
+                                       : a_stride_ * (has_dense_columns(product.a) ? blocking_.depth : blocking_.most_rows()) *
+                                             size_of(kernels.dtype)),
+        b_buffer_((blocking_.columns + blocking_.group) * blocking_.depth * size_of(kernels.dtype)) {}
+
+  void run() {
+    Product pass = pass_from(0, 0);
+    for (int64_t column = 0, step = 0; pass.rows > 0;) {
+      if ((step += blocking_.depth) >= product_.depth) step = 0, column += blocking_.columns;
+      const Product next = column < product_.columns ? pass_from(column, step) : Product{};
+      run_pass(pass, next);
+      pass = next;
+    }
+  }
+
+ private:
+  Product pass_from(int64_t column, int64_t step) const {
+    Product pass = product_.part(0, column, product_.rows, std::min(blocking_.columns, product_.columns - column));
+    pass.a = pass.a.from(0, step);
+    pass.b = pass.b.from(step, 0);
+    pass.depth = std::min(blocking_.depth, product_.depth - step);
+    if (step > 0) pass.addend = pass.out;
+    return pass;
+  }
+
+  Product block_from(const Product& pass, int64_t row) const {
+    return pass.part(row, 0, blocking_.rows_from(row, pass.rows), pass.columns);
+  }
+
+  Product group_from(const Product& block, int64_t column) const {
+    return block.part(0, column, block.rows, std::min(blocking_.group, block.columns - column));
+  }
+
+  // Where a block stands in its pass. The first one packs b, a group at a time, and the others find it packed.
+  struct Turn {
+    bool is_first;
+    bool is_last;
+  };
+
+  void run_pass(const Product& pass, const Product& next_pass) {
+    Product block = block_from(pass, 0);
+    for (int64_t row = 0; row < pass.rows;) {
+      const Turn turn{row == 0, row + block.rows == pass.rows};
+      row += block.rows;
+      const Product next = turn.is_last ? (next_pass.rows > 0 ? block_from(next_pass, 0) : next_pass) : block_from(pass, row);
+      run_block(block, turn, next);
+      block = next;
+    }
+  }
+
+  void run_block(Product block, Turn turn, const Product& next) {
+    if (!blocking_.a_in_place) block.a = copy_of_a(block);
+    for (int64_t column = 0; column < block.columns; column += blocking_.group) {
+      Product group = group_from(block, column);
+      Tiling tiling;
+      if (blocking_.looks_ahead) tiling.fetches = look_ahead(block, column, turn, next);
+      if (!blocking_.b_in_place || (group.columns & (kernels_.lanes - 1)) != 0) {
+        void* panels = advance(b_buffer_.data(), kernels_.dtype, turn.is_first && turn.is_last ? 0 : column * group.depth);
+        if (turn.is_first) pack_panels(kernels_, panels, group.b, group.depth, group.columns);
+        group.b = {panels, kernels_.dtype, kernels_.tile_columns()};
+        tiling.b_panel_stride = kernels_.tile_columns() * group.depth;
+      }
+      run_tiles(kernels_, group, tiling);
+    }
+  }
+
+  // The copy is dense along the same axis, with an odd number of cache lines to a row.
+  Matrix copy_of_a(const Product& block) const {
+    const Matrix copy{a_buffer_.data(), kernels_.dtype, a_stride_};
+    if (!has_dense_columns(block.a)) {
+      copy_matrix(copy, block.a, block.rows, block.depth);
+      return copy;
+    }
+    copy_matrix(copy, block.a.transposed(), block.depth, block.rows);
+    return copy.transposed();
+  }
+
+  // What the next group needs, and this group's share of the next block's a.
+  Fetches* look_ahead(const Product& block, int64_t column, Turn turn, const Product& next) {
+    const int64_t end = std::min(column + blocking_.group, block.columns);
+    const bool block_goes_on = end < block.columns;
+    if (block_goes_on || next.rows > 0) {
+      const Product group = block_goes_on ? group_from(block, end) : group_from(next, 0);
+      if (block_goes_on ? turn.is_first : turn.is_last) lookahead_.add(group.b, group.depth, group.columns);
+      lookahead_.add(group.out, group.rows, group.columns);
+      if (group.addend.data != group.out.data) lookahead_.add(group.addend, group.rows, group.columns);
+    }
+    if (next.rows > 0) {
+      const bool transposed = has_dense_columns(next.a);
+      const int64_t lines = transposed ? next.depth : next.rows;
+      const int64_t first = lines * column / block.columns, last = lines * end / block.columns;
+      lookahead_.add((transposed ? next.a.transposed() : next.a).from(first, 0), last - first,
+                     transposed ? next.rows : next.depth);
+    }
+    return lookahead_.spread_over(divide_up(block.rows, kTileRows) * divide_up(end - column, kernels_.tile_columns()) *
+                                  block.depth);
+  }
+
+  const ProductKernels& kernels_;
+  const Product& product_;
+  Blocking blocking_;
+  int64_t a_stride_;
+  Scratch a_buffer_;
+  Scratch b_buffer_;
+  Lookahead lookahead_;
+};
+
+void multiply_into_dense_rows(const ProductKernels& kernels, Product product) {
+  if (product.has_addend() && !product.addend.has_dense_rows_of(kernels.dtype)) {
+    copy_matrix(product.out, product.addend, product.rows, product.columns);
+    product.addend = product.out;
+  }
+  Passes(kernels, product).run();
+}
+
+// The sums stay in a buffer until they are complete, so that a 16-bit result is rounded once.
+void multiply_through_buffer(const ProductKernels& kernels, const Product& product) {
+  const int64_t height = even_share(product.rows, kStagedRows, kTileRows), width = Blocking(kernels, product).columns;
+  const Scratch buffer(height * width * size_of(kernels.dtype));
+  for (int64_t column = 0; column < product.columns; column += width) {
+    for (int64_t row = 0; row < product.rows; row += height) {
+      Product part = product.part(row, column, std::min(height, product.rows - row), std::min(width, product.columns - column));
+      part.out = {buffer.data(), kernels.dtype, width};
+      multiply_into_dense_rows(kernels, part);
+      copy_matrix(product.out.from(row, column), part.out, part.rows, part.columns);
+    }
+  }
+}
+
+}  // namespace
+
+void multiply_in_blocks(const ProductKernels& kernels, const Product& product) {
+  if (product.out.has_dense_rows_of(kernels.dtype)) return multiply_into_dense_rows(kernels, product);
+  multiply_through_buffer(kernels, product);
+}
+
+}  // namespace weft::runtime
+WEFT_END_TARGET
