@@ -87,6 +87,16 @@ void accumulate(const Tensor& owner, const Tensor& gradient) {
   owner.object().set(TensorObject::kGrad, result.value());
 }
 
+void update_retained(TapeNode& node, const Tensors& gradients) {
+  const Value retained = node.get(TapeNode::kRetained);
+  for (size_t i = 0; !retained.is_none() && i < retained.as<List>().size(); ++i) {
+    const Tensor owner = Tensor::from(retained.as<List>().at(i));
+    const Edge edge = edge_of(owner);
+    // The extra handle keeps `accumulate` from taking over a gradient that the node has yet to use.
+    if (edge.target.same_bits(&node) && gradients[edge.output].defined()) accumulate(owner, Tensor(gradients[edge.output]));
+  }
+}
+
 bool broadcasts_to(const Sizes& sizes, const Sizes& wide) {
   if (sizes.size() > wide.size()) return false;
   return std::equal(sizes.rbegin(), sizes.rend(), wide.rbegin(), [](const Size& size, const Size& other) {
@@ -192,6 +202,7 @@ Tensors BackwardPass::take_gradients(const Value& target) {
 }
 
 bool BackwardPass::deliver(const Value& target, Tensors& gradients) {
+  if (auto* node = target.as_if<TapeNode>()) update_retained(*node, gradients);
   if (!get(kAccumulates).as_bool()) {
     auto& wanted = get(kWanted).as<Dict>();
     if (wanted.find(target) == nullptr) return false;
@@ -200,20 +211,9 @@ bool BackwardPass::deliver(const Value& target, Tensors& gradients) {
     wanted.set(target, lang::make_list(std::move(values)));
     return false;
   }
-  if (is_tensor(target)) {
-    const Tensor leaf = Tensor::from(target);
-    const bool accumulates = gradients[0].defined() && leaf.requires_grad();
-    if (accumulates) accumulate(leaf, gradients[0]);
-    return accumulates;
-  }
-  const Value retained = target.as<TapeNode>().get(TapeNode::kRetained);
-  for (size_t i = 0; !retained.is_none() && i < retained.as<List>().size(); ++i) {
-    const Tensor owner = Tensor::from(retained.as<List>().at(i));
-    const Edge edge = edge_of(owner);
-    // The extra handle keeps `accumulate` from taking over a gradient that the node has yet to use.
-    if (edge.target.same_bits(target) && gradients[edge.output].defined()) accumulate(owner, Tensor(gradients[edge.output]));
-  }
-  return false;
+  if (!is_tensor(target) || !gradients[0].defined() || !Tensor::from(target).requires_grad()) return false;
+  accumulate(Tensor::from(target), gradients[0]);
+  return true;
 }
 
 void BackwardPass::run_rule(TapeNode& node, const Tensors& gradients) {

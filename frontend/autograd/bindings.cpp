@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontend/autograd/backward_pass.h"
+#include "frontend/autograd/function.h"
 #include "frontend/binding/library.h"
 #include "frontend/ops/creation.h"
 #include "frontend/tensors/execute.h"
@@ -21,6 +22,9 @@ void set_requires_grad(const Tensor& tensor, bool wanted) {
     raise(Error::RuntimeError, "you can only change requires_grad flags of leaf variables. Use detach() to leave the graph");
   }
   if (wanted && !tensor.is_floating()) raise(Error::RuntimeError, "only Tensors of floating point dtype can require gradients");
+  if (wanted && tensor.has_trait(TensorObject::kInference) && !modes().get(Modes::kInference).as_bool()) {
+    raise(Error::RuntimeError, "Setting requires_grad=True on inference tensor outside InferenceMode is not allowed.");
+  }
   // A view that becomes a leaf is the root of the views taken from it.
   if (wanted) tensor.object().set(TensorObject::kBase, Value());
   if (wanted && tensor.has_trait(TensorObject::kNoGradView)) {
@@ -33,6 +37,7 @@ void set_requires_grad(const Tensor& tensor, bool wanted) {
 void set_grad(const Value& self, const Value& value) {
   if (!value.is_none()) {
     if (!is_tensor(value)) raise(Error::TypeError, "assigned grad must be a Tensor or None, not {}", lang::type_name(value));
+    if (value.same_bits(self)) raise(Error::RuntimeError, "can't assign a tensor as its own grad");
     const Tensor tensor = Tensor::from(self);
     const Tensor grad = Tensor::from(value);
     const bool fits = std::ranges::equal(tensor.sizes(), grad.sizes(), [](auto& a, auto& b) { return ir::expect(equal(a, b)); });
@@ -139,12 +144,10 @@ const Value& target_argument(const Arguments& arguments, size_t index) {
 
 void define_nodes(const Library& library) {
   lang::Class& node = *TapeNode::node_class();
-  const auto name = [](const Value& self) {
-    const Value& context = self.as<TapeNode>().get(TapeNode::kContext);
-    return context.is_none() ? self.as<TapeNode>().rule().name : lang::str(lang::get_attribute(context, "_name"));
-  };
-  define_method(node, "name(self)", [name](const Arguments& a) { return lang::make_str(name(a[0])); });
-  define_method(node, "__repr__(self)", [name](const Arguments& a) { return lang::make_str("<" + name(a[0]) + " object>"); });
+  library.weft.define("_Node", &node);
+  define_method(node, "name(self)", [](const Arguments& a) { return lang::make_str(lang::type_name(a[0])); });
+  define_method(node, "__repr__(self)",
+                [](const Arguments& a) { return lang::make_str("<" + lang::type_name(a[0]) + " object>"); });
   define_property(node, "_context", [](const Value& self) { return self.as<TapeNode>().get(TapeNode::kContext); });
   define_method(node, "_saved_tensors(self)", [](const Arguments& a) {
     Tensors saved;
@@ -159,6 +162,8 @@ void define_nodes(const Library& library) {
     const GradientType type = self.output_type(static_cast<int>(output));
     return zeros(type.sizes, type.dtype, type.device).value();
   });
+  // False where the condition is. In a trace, one that depends on data is checked when the graph runs, with no break.
+  library.define(kFunction, "_expect(condition)", [](const OpArguments& a) { return ir::expect(a.scalar(0).as_condition()); });
   library.define(kFunction, "_edge(input)", [](const OpArguments& a) {
     const Edge edge = edge_of(a.tensor(0));
     return lang::tuple_of({edge.target, edge.output});
@@ -215,60 +220,6 @@ void define_pass(const Library& library) {
   });
 }
 
-// The rule of every autograd.Function. The loop in Weft runs their backward, so this one only lends its name.
-const GradientRule kFunctionRule{"Function", [](Backward&) { raise(Error::SystemError, "a Function's backward runs in Weft"); }};
-
-Tensors tensors_among(const Value& values) {
-  Tensors tensors;
-  for (const Value& value : lang::collect(values)) tensors.push_back(is_tensor(value) ? Tensor::from(value) : Tensor());
-  return tensors;
-}
-
-int position_in(const Tensors& tensors, const Tensor& tensor) {
-  const auto found = std::ranges::find_if(tensors, [&](const Tensor& other) { return other.same_object(tensor); });
-  return found == tensors.end() || !tensor.defined() ? -1 : static_cast<int>(found - tensors.begin());
-}
-
-// Puts a Function's call on the tape, and returns its outputs with their history.
-Value record_function(const OpArguments& arguments) {
-  const Tensors inputs = tensors_among(arguments[1]);
-  const Tensors outputs = tensors_among(arguments[2]);
-  const Tensors dirty = tensors_among(arguments[4]);
-  const Tensors constant = tensors_among(arguments[5]);
-  std::vector<Value> results = lang::collect(arguments[2]);
-  Recording recording(kFunctionRule, inputs);
-  if (!recording) return lang::Tuple::of(results);
-
-  // Each output gets an object of its own, since the one that forward returned may be an input, or be known elsewhere.
-  Tensors fresh(outputs.size());
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i].defined()) fresh[i] = alias(outputs[i]);
-  }
-  for (const Tensor& saved : tensors_among(arguments[3])) {
-    const int output = position_in(outputs, saved);
-    const bool is_output = output >= 0 && (position_in(inputs, saved) < 0 || position_in(dirty, saved) >= 0);
-    is_output&& position_in(constant, saved) < 0 ? recording.save_output(saved, output) : recording.save(saved);
-  }
-  recording.finish(fresh).as<TapeNode>().set(TapeNode::kContext, arguments[0]);
-
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (!outputs[i].defined()) continue;
-    if (position_in(constant, outputs[i]) >= 0) set_history(fresh[i], Value(), 0);
-    if (position_in(dirty, outputs[i]) >= 0) {
-      if (outputs[i].is_floating()) rewrite_history(outputs[i], fresh[i]);
-      continue;
-    }
-    // A write to an output that shares memory with an input would reach that input behind the Function's back.
-    for (const Tensor& input : inputs) {
-      if (!input.defined() || input.geometry().storage != outputs[i].geometry().storage) continue;
-      fresh[i].object().set(TensorObject::kBase, input.value());
-      fresh[i].add_trait(TensorObject::kNoGradView);
-    }
-    results[i] = fresh[i].value();
-  }
-  return lang::Tuple::of(results);
-}
-
 void define_modes(const Library& library) {
   using Check = bool (*)(const Value&);
   const Check is_flag = [](const Value& value) { return value.is_bool(); };
@@ -312,7 +263,7 @@ void define_autograd(const Library& library) {
   define_nodes(library);
   define_pass(library);
   define_modes(library);
-  library.define(kFunction, "_record_function(context, inputs, outputs, saved, dirty, non_differentiable)", record_function);
+  define_function_recording(library);
 }
 
 }  // namespace weft::frontend

@@ -1,6 +1,7 @@
 #include "frontend/autograd/tape.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "frontend/ops/creation.h"
 #include "frontend/tensors/execute.h"
@@ -21,7 +22,7 @@ using lang::Tuple;
 class SavedTensor final : public lang::FixedRecord<SavedTensor, lang::host_kind(4), 5> {
  public:
   enum Field : uint32_t {
-    kContents,  // the alias, or what the pack hook made of it
+    kContents,  // the alias, or what the pack hook made of it, or a number
     kUnpack,    // the unpack hook, or None
     kVersion,   // of the storage when it was saved, or None where writes go unchecked
     kSource,    // the edge's target; None for no edge, and True for the node that holds this
@@ -31,6 +32,29 @@ class SavedTensor final : public lang::FixedRecord<SavedTensor, lang::host_kind(
 
   bool is_counter(uint32_t index) const override { return index == kVersion; }
 };
+
+// It counts as older than any trace, even one that asks for it first.
+lang::Class* permanent_class(const char* name, lang::Class* base) {
+  const uint64_t epoch = std::exchange(lang::current_epoch, 0);
+  lang::Class* type = lang::define_class(name, "torch.autograd.graph", base);
+  lang::current_epoch = epoch;
+  return type;
+}
+
+Ref<SavedTensor> make_saved(Value contents) {
+  static lang::Class* const type = permanent_class("SavedTensor", nullptr);
+  Ref<SavedTensor> saved = lang::make<SavedTensor>(type);
+  saved->set(SavedTensor::kContents, std::move(contents));
+  return saved;
+}
+
+// As in PyTorch, a node's class bears the name of its rule.
+lang::Class* class_of(const GradientRule& rule) {
+  static std::unordered_map<const GradientRule*, lang::Class*> classes;
+  lang::Class*& type = classes[&rule];
+  if (type == nullptr) type = permanent_class(rule.name, TapeNode::node_class());
+  return type;
+}
 
 std::string describe_place(const Value& place) {
   const lang::SourceLocation location = lang::locate(place.is_none() ? 0 : lang::to_int(place));
@@ -80,7 +104,7 @@ Tensor with_history(TapeNode& node, SavedTensor& saved, const Tensor& contents) 
 }  // namespace
 
 lang::Class* TapeNode::node_class() {
-  static lang::Class* const type = lang::define_class("Node", "torch.autograd.graph");
+  static lang::Class* const type = permanent_class("Node", nullptr);
   return type;
 }
 
@@ -109,7 +133,10 @@ std::span<const Value> TapeNode::slots() {
 Tensor TapeNode::saved(int slot) {
   const Value value = slots()[slot];
   auto* saved = value.as_if<SavedTensor>();
-  if (saved == nullptr) return Tensor::from(value);
+  if (saved == nullptr) return {};
+  if (saved->get(SavedTensor::kUnpack).is_none() && saved->get(SavedTensor::kContents).is_number()) {
+    return Tensor::from(saved->get(SavedTensor::kContents));
+  }
   const Tensor contents = unpack_contents(*this, *saved);
   // A Function's backward may test `requires_grad`, or turn gradients on.
   return grad_enabled() || !get(kContext).is_none() ? with_history(*this, *saved, contents) : contents;
@@ -125,6 +152,15 @@ bool TapeNode::has_packed_slots() {
 void TapeNode::free_saved_tensors() {
   const auto* slots = get(kSlots).as_if<Tuple>();
   if (slots != nullptr && std::ranges::any_of(slots->items(), &Value::is<SavedTensor>)) set(kSlots, Value());
+}
+
+void TapeNode::redirect_saved_output(const Tensor& target) {
+  for (const Value& slot : slots()) {
+    auto* saved = slot.as_if<SavedTensor>();
+    if (saved == nullptr || !saved->get(SavedTensor::kSource).is_bool() || saved->get(SavedTensor::kVersion).is_none()) continue;
+    saved->set(SavedTensor::kContents, alias(target).value());
+    saved->set(SavedTensor::kVersion, target.geometry().storage->get(Storage::kVersion));
+  }
 }
 
 GradientType gradient_type(const Edge& edge) {
@@ -159,16 +195,16 @@ void set_history(const Tensor& tensor, const Value& node, int output) {
 }
 
 Value save_tensor(const Tensor& tensor, int output) {
-  if (!tensor.defined() || tensor.is_number()) return tensor.value();
+  if (!tensor.defined()) return {};
+  // A number is freed like any tensor, so that a second pass through `x * 2` is an error, as in PyTorch.
+  if (tensor.is_number()) return make_saved(tensor.value());
   if (tensor.has_trait(TensorObject::kInference)) {
     raise(Error::RuntimeError, "Inference tensors cannot be saved for backward. Clone this one to get a normal tensor");
   }
-  static lang::Class* const type = lang::define_class("SavedTensor", "torch.autograd.graph");
-  const Ref<SavedTensor> saved = lang::make<SavedTensor>(type);
+  const Ref<SavedTensor> saved = make_saved(alias(tensor).value());
   const Edge source = output >= 0 ? Edge{tensor.is_floating() ? Value(true) : Value(), output} : edge_of(tensor);
   saved->set(SavedTensor::kSource, source.target);
   saved->set(SavedTensor::kOutput, source.output);
-  saved->set(SavedTensor::kContents, alias(tensor).value());
   const Value hooks = modes().get(Modes::kSavedHooks);
   if (!hooks.is_none()) {
     saved->set(SavedTensor::kContents, call_hook(hooks.as<Tuple>()[0], saved->get(SavedTensor::kContents)));
@@ -210,7 +246,7 @@ Recording& Recording::keep_value(Value value) {
 }
 
 Value Recording::finish(std::span<const Tensor> outputs) {
-  const Ref<TapeNode> node = lang::make<TapeNode>(TapeNode::node_class());
+  const Ref<TapeNode> node = lang::make<TapeNode>(class_of(rule_));
   const Value sequence = modes().get(Modes::kSequence);
   modes().set(Modes::kSequence, to_value(to_scalar(sequence).as_size() + 1));
   const Ref<Tuple> types = Tuple::with_size(3 * outputs.size());

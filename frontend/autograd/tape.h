@@ -52,6 +52,8 @@ class TapeNode final : public lang::FixedRecord<TapeNode, lang::host_kind(3), 9>
   // Whether unpacking a slot would run user code.
   bool has_packed_slots();
   void free_saved_tensors();
+  // After an in-place op: where the node saved its one output, it keeps `target`, which now holds that output, instead.
+  void redirect_saved_output(const Tensor& target);
 };
 
 GradientType gradient_type(const Edge& edge);

@@ -181,9 +181,6 @@ void rewrite_history(const Tensor& target, const Tensor& source) {
 }
 
 void check_writable(const Tensor& target) {
-  if (target.has_trait(TensorObject::kInference) && !modes().get(Modes::kInference).as_bool()) {
-    raise(Error::RuntimeError, "Inplace update to inference tensor outside InferenceMode is not allowed. Clone it first");
-  }
   if (repeats_elements(target.layout())) {
     raise(Error::RuntimeError,
           "unsupported operation: more than one element of the written-to tensor refers to a single memory location. Clone it "
@@ -192,6 +189,10 @@ void check_writable(const Tensor& target) {
 }
 
 void note_write(const Tensor& target) {
+  // PyTorch too raises this only once the data is written.
+  if (target.has_trait(TensorObject::kInference) && !modes().get(Modes::kInference).as_bool()) {
+    raise(Error::RuntimeError, "Inplace update to inference tensor outside InferenceMode is not allowed. Clone it first");
+  }
   if (target.has_trait(TensorObject::kUnversioned)) return;
   Storage& storage = *target.geometry().storage;
   storage.set(Storage::kVersion, to_value(to_scalar(storage.get(Storage::kVersion)).as_size() + 1));
@@ -217,6 +218,7 @@ void update_in_place(const Tensor& target, std::span<const Tensor> others, absl:
   const Edge edge = recorded ? edge_of(result) : Edge{};
   if (!take_memory(target, result)) run_write(target, result);
   note_write(target);
+  if (auto* node = edge.target.as_if<TapeNode>()) node->redirect_saved_output(target);
   if (edge.target.is<TapeNode>() && !base_of(target).defined()) {
     set_history(target, edge.target, edge.output);
   } else if (recorded) {

@@ -72,12 +72,20 @@ void zero_gradients(Backward& b) {
   }
 }
 
+void pass_gradient(Backward& b) { b.set(0, b.grad()); }
+
+Tensor reported_as(const GradientRule& rule, Tensor result) {
+  if (Recording recording{rule, {result}}) recording.finish(result);
+  return result;
+}
+
 void define_math_ops(const Library& library) {
   for (const auto define :
-       {define_promotion_ops,  define_unary_ops,  define_binary_ops,  define_selection_ops, define_blend_ops,
-        define_closeness_ops,  define_sum_ops,    define_extreme_ops, define_running_ops,   define_statistic_ops,
-        define_softmax_ops,    define_matmul_ops, define_einsum,      define_grouped_mm,    define_activations,
-        define_normalizations, define_embedding,  define_losses,      define_class_losses,  define_attention}) {
+       {define_promotion_ops, define_unary_ops,      define_derived_ops, define_binary_ops,  define_selection_ops,
+        define_blend_ops,     define_closeness_ops,  define_sum_ops,     define_extreme_ops, define_running_ops,
+        define_statistic_ops, define_softmax_ops,    define_matmul_ops,  define_einsum,      define_grouped_mm,
+        define_activations,   define_normalizations, define_embedding,   define_losses,      define_class_losses,
+        define_attention}) {
     define(library);
   }
 }

@@ -53,12 +53,16 @@ Condition equal_sizes(const Sizes& a, const Sizes& b);
 
 // Pointwise ops beyond pointwise.h.
 
-// `x` itself where `factor` is the constant 1.
-inline Tensor scaled(const Tensor& x, const Scalar& factor) { return factor.is(1) ? x : x * factor; }
+// x * factor, which saves nothing that a backward pass would free. `x` itself where `factor` is the constant 1.
+Tensor scaled(const Tensor& x, const Scalar& factor);
 Tensor expm1(const Tensor& x);
 Tensor relu(const Tensor& x);
 Tensor logsigmoid(const Tensor& x);
 Tensor is_finite(const Tensor& x);
+Tensor sign_bit(const Tensor& x);
+Tensor copysign(const Tensor& magnitude, const Tensor& sign);
+// x * log(y), and zero where x is.
+Tensor xlogy(const Tensor& x, const Tensor& y);
 // One of the bounds may be undefined.
 Tensor clamp(const Tensor& x, const Tensor& low, const Tensor& high);
 // 0 to count - 1 along `dim` of a tensor that has size 1 in its other dimensions.
@@ -66,9 +70,14 @@ Tensor positions_along(const Size& count, int dim, int rank, Device device);
 
 // The rule of a function that is flat almost everywhere.
 void zero_gradients(Backward& b);
+// The rule of an op that keeps the values of its one input.
+void pass_gradient(Backward& b);
+// A composite's fresh result, whose `grad_fn` then prints as PyTorch's does. `rule` runs `pass_gradient`.
+Tensor reported_as(const GradientRule& rule, Tensor result);
 
 void define_promotion_ops(const Library& library);
 void define_unary_ops(const Library& library);
+void define_derived_ops(const Library& library);
 void define_binary_ops(const Library& library);
 void define_selection_ops(const Library& library);
 void define_blend_ops(const Library& library);

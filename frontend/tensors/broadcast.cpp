@@ -17,7 +17,8 @@ bool broadcasts(const Size& size, const Size& other) {
 }
 
 Size broadcast_size(const Size& a, const Size& b, size_t dim) {
-  if (a.same(b) || ir::known(equal(b, 1)) || broadcasts(b, a)) return a;
+  if (ir::known(equal(a, 1))) return b;
+  if (a.same(b) || broadcasts(b, a)) return a;
   if (broadcasts(a, b)) return b;
   if (!ir::expect(equal(a, b))) {
     raise(Error::RuntimeError, "The size of tensor a ({}) must match the size of tensor b ({}) at non-singleton dimension {}",

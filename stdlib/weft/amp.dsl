@@ -62,6 +62,40 @@ class autocast:
         return with_autocast
 
 
+def custom_fwd(fwd: Callable | None = None, *, device_type: str, cast_inputs: dtype | None = None) -> Callable:
+    """Decorates a Function's forward. With `cast_inputs`, it converts float tensors and runs with autocast off."""
+    if fwd is None:
+        return functools.partial(custom_fwd, device_type=device_type, cast_inputs=cast_inputs)
+
+    def cast(value: object) -> object:
+        if isinstance(value, (list, tuple)):
+            return type(value)([cast(item) for item in value])
+        eligible = weft.is_tensor(value) and value.is_floating_point() and value.dtype is not weft.float64
+        return value.to(cast_inputs) if eligible and value.device.type == device_type else value
+
+    @functools.wraps(fwd)
+    def forward(ctx: object, *args: object) -> object:
+        enabled = is_autocast_enabled(device_type)
+        ctx._autocast = autocast(device_type, enabled=enabled and cast_inputs is None)
+        with ctx._autocast:
+            return fwd(ctx, *(cast(args) if enabled and cast_inputs is not None else args))
+
+    return forward
+
+
+def custom_bwd(bwd: Callable | None = None, *, device_type: str) -> Callable:
+    """Decorates a Function's backward, so that it runs under the autocast of its `custom_fwd`."""
+    if bwd is None:
+        return functools.partial(custom_bwd, device_type=device_type)
+
+    @functools.wraps(bwd)
+    def backward(ctx: object, *gradients: object) -> object:
+        with ctx._autocast:
+            return bwd(ctx, *gradients)
+
+    return backward
+
+
 class GradScaler:
     """Loss scaling in its disabled state, which is also what PyTorch gives for a device that is absent."""
 

@@ -60,8 +60,22 @@ Tensor silu_slope(T x, S /*none*/) {
 Tensor leaky_relu_value(T x, S slope) { return where(gt(x, 0), x, x * slope.first); }
 Tensor leaky_relu_slope(T x, S slope) { return either(gt(x, 0), 1, slope.first, x); }
 
-Tensor elu_value(T x, S alpha) { return where(gt(x, 0), x, expm1(x) * alpha.first); }
-Tensor elu_slope(T x, S alpha) { return where(gt(x, 0), 1, exp(clamp(x, {}, 0)) * alpha.first); }
+// The settings are the depth of the negative side, and the rate at which it gets there.
+Tensor elu_value(T x, S settings) { return where(gt(x, 0), x, expm1(scaled(x, settings.second)) * settings.first); }
+Tensor elu_slope(T x, S settings) {
+  return where(gt(x, 0), 1, scaled(exp(scaled(clamp(x, {}, 0), settings.second)) * settings.first, settings.second));
+}
+
+constexpr double kSeluScale = 1.0507009873554805;
+const Settings kSeluShape{1.6732632423543772, 1};
+
+Tensor selu_value(T x, S /*none*/) { return elu_value(x, kSeluShape) * kSeluScale; }
+Tensor selu_slope(T x, S /*none*/) { return elu_slope(x, kSeluShape) * kSeluScale; }
+
+Tensor hardsigmoid_value(T x, S /*none*/) { return clamp(x + 3, 0, 6) / 6; }
+Tensor hardsigmoid_slope(T x, S /*none*/) { return either(lt(abs(x), 3), 1.0 / 6, 0, x); }
+Tensor hardswish_value(T x, S none) { return x * hardsigmoid_value(x, none); }
+Tensor hardswish_slope(T x, S /*none*/) { return where(le(x, -3), 0, where(lt(x, 3), x / 3 + 0.5, 1)); }
 
 // The settings are beta and the threshold.
 Tensor softplus_value(T x, S settings) {
@@ -90,13 +104,16 @@ const Activation kTanhGelu{"gelu", tanh_gelu_value, {"GeluBackward0", times_slop
 const Activation kSilu{"silu", silu_value, {"SiluBackward0", times_slope<silu_slope>}};
 const Activation kLeakyRelu{"leaky_relu", leaky_relu_value, {"LeakyReluBackward0", times_slope<leaky_relu_slope>}};
 const Activation kElu{"elu", elu_value, {"EluBackward0", times_slope<elu_slope>}};
+const Activation kSelu{"selu", selu_value, {"EluBackward0", times_slope<selu_slope>}};
+const Activation kHardsigmoid{"hardsigmoid", hardsigmoid_value, {"HardsigmoidBackward0", times_slope<hardsigmoid_slope>}};
+const Activation kHardswish{"hardswish", hardswish_value, {"HardswishBackward0", times_slope<hardswish_slope>}};
 const Activation kSoftplus{"softplus", softplus_value, {"SoftplusBackward0", times_slope<softplus_slope>}};
 const Activation kMish{"mish", mish_value, {"MishBackward0", times_slope<mish_slope>}};
 const Activation kLogSigmoid{"logsigmoid", logsigmoid_value, {"LogSigmoidBackward0", times_slope<logsigmoid_slope>}};
 const Activation kHardtanh{"hardtanh", hardtanh_value, {"HardtanhBackward0", times_slope<hardtanh_slope>}};
 
 Tensor activate(const Activation& op, T x, S settings = {}) {
-  require_float(op.name, x);
+  require_domain(op.name, &op == &kHardtanh ? runtime::Domain::Number : runtime::Domain::Float, x.dtype());
   Tensor y = untaped([&] { return convert(op.value(widen(x), settings), x.dtype()); });
   if (Recording recording{op.rule, {x}}) recording.save(x).keep(settings.first).keep(settings.second).finish(y);
   return y;
@@ -124,6 +141,13 @@ Tensor hardtanh_layer(T x, A a) {
   return activate(kHardtanh, x, {a.scalar(1), a.scalar(2)});
 }
 
+Tensor celu_layer(T x, A a) {
+  if (!expect(a.scalar(1).as_condition())) raise(Error::RuntimeError, "ZeroDivisionError: alpha cannot be 0 for CELU");
+  return activate(kElu, x, {a.scalar(1), float_apply(ScalarOp::FloatDivide, 1, a.scalar(1))});
+}
+
+Tensor threshold_layer(T x, A a) { return convert(where(le(x, a.scalar(1)), a.scalar(2), x), x.dtype()); }
+
 Tensor dropout_layer(T x, A a) {
   if (!expect(is_probability(a.scalar(1)))) raise(Error::ValueError, "dropout probability has to be between 0 and 1");
   return a.flag(2) ? dropout(x, a.scalar(1)) : x;
@@ -138,6 +162,8 @@ const Layer kLayers[] = {
     {"gelu(input, approximate='none')", [](T x, A a) { return gelu(x, a.text(1)); }},
     {"softplus(input, beta=1.0, threshold=20.0)", [](T x, A a) { return activate(kSoftplus, x, {a.scalar(1), a.scalar(2)}); }},
     {"logsigmoid(input)", [](T x, A) { return logsigmoid(x); }},
+    {"softsign(input)", [](T x, A) { return x / (abs(x) + 1); }},
+    {"tanhshrink(input)", [](T x, A) { return x - tanh(x); }},
     {"glu(input, dim=-1)", [](T x, A a) { return glu(x, a.dim(1, x.rank())); }},
 };
 
@@ -149,7 +175,12 @@ const Layer kInPlaceLayers[] = {
     {"mish(input, inplace=False)", [](T x, A) { return activate(kMish, x); }},
     {"leaky_relu(input, negative_slope=0.01, inplace=False)",
      [](T x, A a) { return activate(kLeakyRelu, x, {a.scalar(1), {}}); }},
-    {"elu(input, alpha=1.0, inplace=False)", [](T x, A a) { return activate(kElu, x, {a.scalar(1), {}}); }},
+    {"elu(input, alpha=1.0, inplace=False)", [](T x, A a) { return activate(kElu, x, {a.scalar(1), 1}); }},
+    {"celu(input, alpha=1.0, inplace=False)", celu_layer},
+    {"selu(input, inplace=False)", [](T x, A) { return activate(kSelu, x); }},
+    {"hardsigmoid(input, inplace=False)", [](T x, A) { return activate(kHardsigmoid, x); }},
+    {"hardswish(input, inplace=False)", [](T x, A) { return activate(kHardswish, x); }},
+    {"threshold(input, threshold, value, inplace=False)", threshold_layer},
     {"hardtanh(input, min_val=-1.0, max_val=1.0, inplace=False)", hardtanh_layer},
     {"dropout(input, p=0.5, training=True, inplace=False)", dropout_layer},
 };

@@ -164,14 +164,17 @@ class ClassLoss {
   LossReduction reduction_;
 };
 
+const GradientRule kClassLoss{"NllLossBackward0", pass_gradient};
+
 Value cross_entropy(const OpArguments& a) {
   const ClassLoss loss(a);
   const Scalar smoothing = a.scalar(7);
   if (!expect(is_probability(smoothing))) raise(Error::RuntimeError, "label_smoothing must be between 0.0 and 1.0");
-  return (loss.has_probabilities() ? loss.of_probabilities(smoothing) : loss.of_classes(surprisals, smoothing)).value();
+  if (loss.has_probabilities()) return loss.of_probabilities(smoothing).value();
+  return reported_as(kClassLoss, loss.of_classes(surprisals, smoothing)).value();
 }
 
-Value nll_loss(const OpArguments& a) { return ClassLoss(a).of_classes(negated_scores, 0).value(); }
+Value nll_loss(const OpArguments& a) { return reported_as(kClassLoss, ClassLoss(a).of_classes(negated_scores, 0)).value(); }
 
 }  // namespace
 

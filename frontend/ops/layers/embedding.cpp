@@ -4,7 +4,7 @@
 #include "frontend/ops/creation.h"
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/products/matmul.h"
-#include "frontend/ops/reductions.h"
+#include "frontend/ops/reductions/reduce.h"
 
 namespace weft::frontend {
 namespace {
@@ -54,6 +54,25 @@ Tensor look_up(const Tensor& table, const Tensor& index, const Size& padding) {
   return y;
 }
 
+// Divides the gradient at each position by how often its row is used. Slots: the index, and the table's height.
+const GradientRule kByFrequency{"EmbeddingBackward0", [](Backward& b) {
+                                  const Tensor index = b.saved(0);
+                                  const Tensor ones = full(followed_by(index.sizes(), {1}), 1, DType::Float32, index.device());
+                                  b.set(0, b.grad() / look_up(add_rows(ones, index, {b.size(1), 1}), index, -1));
+                                }};
+
+// Shortens, in place and unseen by the tape, those of the named rows whose norm is above `limit`.
+void renormalize(const Tensor& table, const Tensor& index, const Scalar& limit, double order) {
+  const WithoutGradients off;
+  check_writable(table);
+  const Tensor rows = widen(look_up(table, index, -1));
+  const Tensor norms = vector_norm(rows, order, {index.rank()}, true);
+  const Tensor values = convert(where(gt(norms, limit), rows * (limit / (norms + 1e-7)), rows), table.dtype());
+  run_into({.primitive = Primitive::Scatter}, std::array{Operand(values), across_width(index, values.sizes())},
+           table_at(table, values.sizes()));
+  note_write(table);
+}
+
 Size padding_row(const Size& given, const Size& rows) {
   if (!expect(given >= -rows && given < rows)) raise(Error::AssertionError, "Padding_idx must be within num_embeddings");
   return ir::select(given < 0, given + rows, given);
@@ -62,16 +81,19 @@ Size padding_row(const Size& given, const Size& rows) {
 Value embedding(const OpArguments& a) {
   const Tensor index = a.tensor(0);
   const Tensor table = a.tensor(1);
-  if (a.given(3) || a.flag(5) || a.flag(6)) {
-    raise(Error::NotImplementedError, "embedding: max_norm, scale_grad_by_freq and sparse are not supported");
-  }
+  if (a.flag(6)) raise(Error::NotImplementedError, "Weft lacks the option 'sparse' of embedding");
   if (table.rank() != 2)
     raise(Error::RuntimeError, "embedding: 'weight' must be 2-D, but has shape {}", ir::describe(table.sizes()));
   if (index.dtype() != DType::Int64 && index.dtype() != DType::Int32) {
     raise(Error::RuntimeError, "embedding: expected indices of dtype int64 or int32, but got {}", name_of(index.dtype()));
   }
   const Size padding = a.given(2) ? padding_row(a.size_at(2), table.size(0)) : -1;
-  return look_up(table, checked_index(index, table.size(0), false, 0), padding).value();
+  const Tensor rows = checked_index(index, table.size(0), false, 0);
+  if (a.given(3)) renormalize(table, rows, a.scalar(3), ir::specialize(a.scalar(4), "the order of a norm").as_double());
+  const Tensor y = look_up(table, rows, padding);
+  if (!a.flag(5)) return y.value();
+  if (Recording recording{kByFrequency, {y}}) recording.save(rows).keep(Scalar(table.size(0))).finish(y);
+  return y.value();
 }
 
 Size class_count(const Tensor& classes, const Size& given) {

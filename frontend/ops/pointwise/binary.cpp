@@ -30,6 +30,8 @@ const GradientRule kMultiply{"MulBackward0", [](Backward& b) {
                                if (b.needs(1)) b.set(1, b.grad() * b.saved(0));
                              }};
 
+const GradientRule kScale{"MulBackward1", [](Backward& b) { b.set(0, scaled(b.grad(), b.scalar(0))); }};
+
 const GradientRule kDivide{"DivBackward0", [](Backward& b) {
                              const Tensor divisor = b.saved(1);
                              if (b.needs(0)) b.set(0, b.grad() / divisor);
@@ -102,7 +104,7 @@ Tensor combine_scaled(Tensor (*combine)(const Tensor&, const Tensor&), const Ten
   if (dtype == DType::Bool) return combine(a, b * Scalar(alpha.as_condition()));
   if (alpha.type() == ir::ScalarType::Bool) raise(Error::RuntimeError, "Boolean alpha only supported for Boolean results.");
   const DType wide = runtime::arithmetic_type(dtype);
-  return convert(combine(convert(a, wide), convert(b, wide) * alpha), dtype);
+  return convert(combine(convert(a, wide), scaled(convert(b, wide), alpha)), dtype);
 }
 
 }  // namespace
@@ -130,6 +132,13 @@ Tensor operator*(const Tensor& a, const Tensor& b) {
   if (Recording recording{kMultiply, {a, b}}) {
     recording.save(recording.needs(1) ? a : Tensor()).save(recording.needs(0) ? b : Tensor()).finish(y);
   }
+  return y;
+}
+
+Tensor scaled(const Tensor& x, const Scalar& factor) {
+  if (factor.is(1)) return x;
+  Tensor y = run_promoted(Function::Multiply, x, factor);
+  if (Recording recording{kScale, {x}}) recording.keep(factor).finish(y);
   return y;
 }
 

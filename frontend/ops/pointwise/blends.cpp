@@ -11,7 +11,7 @@ Tensor interpolate(const Tensor& start, const Tensor& end, const Tensor& weight)
   const Tensor span = end - start;
   if (weight.is_number() && weight.number().is_constant()) {
     const double fraction = weight.number().as_double();
-    return std::abs(fraction) < 0.5 ? start + span * fraction : end + span * (fraction - 1);
+    return std::abs(fraction) < 0.5 ? start + scaled(span, fraction) : end + scaled(span, fraction - 1);
   }
   const Tensor fraction = convert(weight, start.dtype());
   const Tensor near_start = lt(abs(fraction), 0.5);

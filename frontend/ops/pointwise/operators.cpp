@@ -33,6 +33,9 @@ Tensor logaddexp(T a, T b) {
   return convert(maximum(x, y) + log1p(exp(-gap)), dtype);
 }
 
+Tensor fmax(T a, T b) { return where(ge(a, b) | ne(b, b), a, b); }
+Tensor fmin(T a, T b) { return where(le(a, b) | ne(b, b), a, b); }
+
 // Which operands may be plain numbers.
 enum class Numbers : uint8_t { Neither, Second, Either };
 
@@ -52,6 +55,10 @@ const NamedBinary kNamed[] = {
     {"fmod", fmod, Numbers::Second},
     {"maximum", maximum, Numbers::Neither, kCommon},
     {"minimum", minimum, Numbers::Neither, kCommon},
+    {"fmax", fmax, Numbers::Neither, kCommon},
+    {"fmin", fmin, Numbers::Neither, kCommon},
+    {"copysign", copysign, Numbers::Second},
+    {"xlogy", xlogy, Numbers::Either},
     {"logaddexp", logaddexp, Numbers::Neither, kCommon},
     {"eq", eq, Numbers::Second},
     {"ne", ne, Numbers::Second},

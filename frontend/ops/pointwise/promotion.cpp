@@ -7,7 +7,7 @@
 namespace weft::frontend {
 namespace {
 
-const GradientRule kConvert{"ToCopyBackward0", [](Backward& b) { b.set(0, b.grad()); }};
+const GradientRule kConvert{"ToCopyBackward0", pass_gradient};
 
 // Bools, then integers, then floats.
 int kind_of(DType dtype) { return runtime::is_floating(dtype) ? 2 : static_cast<int>(dtype != DType::Bool); }

@@ -6,10 +6,13 @@
 namespace weft::frontend {
 namespace {
 
-const GradientRule kWhere{"WhereBackward0", [](Backward& b) {
-                            if (b.needs(0)) b.set(0, where(b.saved(0), b.grad(), 0));
-                            if (b.needs(1)) b.set(1, where(b.saved(0), 0, b.grad()));
-                          }};
+void choice_gradients(Backward& b) {
+  if (b.needs(0)) b.set(0, where(b.saved(0), b.grad(), 0));
+  if (b.needs(1)) b.set(1, where(b.saved(0), 0, b.grad()));
+}
+
+const GradientRule kWhere{"WhereBackward0", choice_gradients};
+const GradientRule kMaskedFill{"MaskedFillBackward0", choice_gradients};
 
 // On a bound, the gradient goes to the input. Where the bounds cross, the upper one is the result.
 const GradientRule kClamp{
@@ -22,13 +25,6 @@ const GradientRule kClamp{
       if (b.needs(1)) b.set(1, where(both ? lt(x, low) & lt(low, high) : lt(x, low), b.grad(), 0));
       if (b.needs(2)) b.set(2, where(both ? gt(x, high) | lt(high, low) : gt(x, high), b.grad(), 0));
     }};
-
-Tensor choose(const Tensor& condition, const Tensor& if_true, const Tensor& if_false, DType dtype) {
-  require_domain("where", runtime::Domain::Any, dtype);
-  Tensor y = run_pointwise(Function::Where, {condition, if_true, if_false}, dtype);
-  if (Recording recording{kWhere, {if_true, if_false}}) recording.save(condition).finish(y);
-  return y;
-}
 
 Condition outside(const Scalar& number, double lowest, double highest) {
   return float_less(number, lowest) || float_less(highest, number);
@@ -69,7 +65,10 @@ Tensor masked_fill(const Tensor& x, const Tensor& mask, const Tensor& value) {
           value.rank());
   }
   require_fit(value, x.dtype());
-  return choose(mask, value, x, x.dtype());
+  require_domain("masked_fill", runtime::Domain::Any, x.dtype());
+  Tensor y = packed(run_pointwise(Function::Where, {mask, value, x}, x.dtype()), x.dtype());
+  if (Recording recording{kMaskedFill, {value, x}}) recording.save(mask).finish(y);
+  return y;
 }
 
 Tensor condition_at(const OpArguments& a, size_t index) {
@@ -103,13 +102,17 @@ Tensor optional_operand(const OpArguments& a, size_t index) { return a.given(ind
 }  // namespace
 
 Tensor where(const Tensor& condition, const Tensor& if_true, const Tensor& if_false) {
-  return choose(condition, if_true, if_false, result_type_of({if_true, if_false}));
+  const DType dtype = result_type_of({if_true, if_false});
+  require_domain("where", runtime::Domain::Any, dtype);
+  Tensor y = run_pointwise(Function::Where, {condition, if_true, if_false}, dtype);
+  if (Recording recording{kWhere, {if_true, if_false}}) recording.save(condition).finish(y);
+  return y;
 }
 
 Tensor clamp(const Tensor& x, const Tensor& low, const Tensor& high) {
   if (!low.defined() && !high.defined()) raise(Error::RuntimeError, "clamp: At least one of 'min' or 'max' must not be None");
   const DType dtype = result_type_of({x, low, high});
-  require_domain("clamp", runtime::Domain::Number, dtype);
+  require_domain("clamp", runtime::Domain::Any, dtype);
   require_fit(low, dtype);
   require_fit(high, dtype);
   Tensor y = low.defined() ? run_pointwise(Function::Maximum, {x, low}, dtype) : x;

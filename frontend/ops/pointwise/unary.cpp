@@ -29,6 +29,7 @@ using T = const Tensor&;
 using enum Integers;
 using enum Saves;
 using std::numbers::inv_sqrtpi;
+using std::numbers::ln10;
 using std::numbers::ln2;
 
 // clang-format off
@@ -90,11 +91,6 @@ Tensor inverted(const Tensor& x) {
   return ~x;
 }
 
-// For a function with no primitive of its own: `formula` works in float64, which hides the rounding of its steps.
-Tensor in_float64(const Tensor& x, Tensor (*formula)(const Tensor&)) {
-  return convert(formula(convert(x, DType::Float64)), float_type(x.dtype()));
-}
-
 Tensor rounded(const Tensor& x, int64_t decimals) {
   if (decimals == 0) return evaluate(kRound, x);
   require_float("round", x);
@@ -105,6 +101,11 @@ Tensor rounded(const Tensor& x, int64_t decimals) {
 
 Tensor negated(T x) { return -x; }
 Tensor complement(T x) { return ~x; }
+
+Tensor fraction(T x) {
+  require_float("frac", x);
+  return x - evaluate(kTruncate, x);
+}
 
 struct NamedUnary {
   const char* name;
@@ -125,6 +126,7 @@ const NamedUnary kNamed[] = {
     {"__invert__", inverted, kMethod},
     {"logical_not", [](T x) { return eq(x, 0); }},
     {"sign", sign},
+    {"sgn", sign},
     {"reciprocal", reciprocal},
     {"square", [](T x) { return pow(x, 2); }},
     {"sqrt", sqrt},
@@ -134,13 +136,11 @@ const NamedUnary kNamed[] = {
     {"expm1", expm1},
     {"log", log},
     {"log2", [](T x) { return evaluate(kLog2, x); }},
-    {"log10", [](T x) { return in_float64(x, [](T v) { return evaluate(kLog2, v) * (ln2 / std::numbers::ln10); }); }},
+    {"log10",
+     [](T x) { return convert(scaled(evaluate(kLog2, convert(x, DType::Float64)), ln2 / ln10), float_type(x.dtype())); }},
     {"log1p", log1p},
     {"sin", sin},
     {"cos", cos},
-    {"tan", [](T x) { return in_float64(x, [](T v) { return sin(v) / cos(v); }); }},
-    {"sinh", [](T x) { return in_float64(x, [](T v) { return (expm1(v) - expm1(-v)) * 0.5; }); }},
-    {"cosh", [](T x) { return in_float64(x, [](T v) { return (exp(v) + exp(-v)) * 0.5; }); }},
     {"tanh", tanh, kAllForms | kFunctional},
     {"erf", erf},
     {"sigmoid", sigmoid, kAllForms | kFunctional},
@@ -148,9 +148,12 @@ const NamedUnary kNamed[] = {
     {"floor", floor},
     {"ceil", [](T x) { return evaluate(kCeil, x); }},
     {"trunc", [](T x) { return evaluate(kTruncate, x); }},
-    {"frac", [](T x) { return x - evaluate(kTruncate, x); }},
+    {"frac", fraction},
     {"isnan", [](T x) { return ne(x, x); }, kCommon},
     {"isinf", [](T x) { return ~is_finite(x) & eq(x, x); }, kCommon},
+    {"isposinf", [](T x) { return eq(x, kInfinity); }, kCommon},
+    {"isneginf", [](T x) { return eq(x, -kInfinity); }, kCommon},
+    {"signbit", sign_bit, kCommon},
     {"isfinite", is_finite, kCommon},
 };
 
@@ -185,6 +188,12 @@ Tensor relu(const Tensor& x) {
   Tensor y = run_pointwise(Function::Maximum, {x, 0}, x.dtype());
   if (Recording recording{kRelu, {x}}) recording.save_output(y).finish(y);
   return y;
+}
+
+// A NaN's sign is not told.
+Tensor sign_bit(const Tensor& x) {
+  const WithoutGradients off;
+  return lt(x, 0) | lt(1 / x, 0);
 }
 
 Tensor is_finite(const Tensor& x) {

@@ -143,19 +143,32 @@ Tensor lowered(const Tensor& x) {
   return x.is_floating() && x.dtype() != DType::Float64 ? convert(x, autocast_dtype(x.device()).value_or(x.dtype())) : x;
 }
 
-// The product of two terms, summed over every label that is not `wanted`.
+// With a dimension for each of `labels`, in that order, for broadcasting.
+Tensor aligned(const Term& term, const Labels& labels) {
+  Tensor x = permute(term.tensor, dims_of(term, shared(labels, term.labels)));
+  for (size_t dim = 0; dim < labels.size(); ++dim) {
+    if (!has(term.labels, labels[dim])) x = unsqueeze(x, static_cast<int>(dim));
+  }
+  return x;
+}
+
+// The product of two terms, summed over every label that is not `wanted`. The others keep the order that `wanted` gives them as
+// far as they can, so that the result has PyTorch's strides.
 Term contract(const Term& first, const Term& second, const Labels& wanted) {
   const Term a = broadcast_with(summed_to(first, wanted + second.labels), second);
   const Term b = broadcast_with(summed_to(second, wanted + first.labels), first);
-  const Labels batch = shared(shared(a.labels, b.labels), wanted);
+  const Labels kept = shared(wanted, a.labels + b.labels);
   const Labels inner = without(shared(a.labels, b.labels), wanted);
-  const Labels rows = without(a.labels, b.labels);
-  const Labels columns = without(b.labels, a.labels);
+  if (inner.empty()) return {aligned(a, kept) * aligned(b, kept), kept};
+  const Labels batch = shared(shared(kept, a.labels), b.labels);
+  const Labels rows = without(kept, b.labels);
+  const Labels columns = without(kept, a.labels);
+  if (!rows.empty() && !columns.empty() && kept.find(columns.back()) < kept.find(rows.front())) return contract(b, a, wanted);
   const Tensor left = as_matrices(a, batch, rows, inner);
   const Tensor right = as_matrices(b, batch, inner, columns);
   Sizes sizes = sizes_of(a, batch + rows);
   for (const char label : columns) sizes.push_back(b.size(label));
-  return {reshaped(inner.empty() ? left * right : matmul(lowered(left), lowered(right)), sizes), batch + rows + columns};
+  return {reshaped(matmul(lowered(left), lowered(right)), sizes), batch + rows + columns};
 }
 
 Tensor einsum(std::string equation, const Tensors& operands) {
@@ -167,7 +180,11 @@ Tensor einsum(std::string equation, const Tensors& operands) {
   Term result = with_diagonals_taken(terms[0]);
   for (size_t i = 1; i < terms.size(); ++i) {
     Labels wanted = output;
-    for (size_t later = i + 1; later < terms.size(); ++later) wanted += terms[later].labels;
+    for (size_t later = i + 1; later < terms.size(); ++later) {
+      for (const char label : terms[later].labels) {
+        if (!has(wanted, label)) wanted += label;
+      }
+    }
     result = contract(result, with_diagonals_taken(terms[i]), wanted);
   }
   result = summed_to(result, output);

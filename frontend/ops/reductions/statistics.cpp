@@ -112,7 +112,6 @@ void define_statistic_ops(const Library& library) {
     library.define(kFunction, name + "_mean" + parameters, [kind](const OpArguments& a) { return spread_op(a, kind, true); });
   }
   library.define(kCommon, "norm(input, p='fro', dim=None, keepdim=False, dtype=None)", norm_op);
-  library.define(kFunction, "_vector_norm(x, ord=2, dim|axis=None, keepdim|keepdims=False, *, dtype=None)", norm_op);
 }
 
 }  // namespace weft::frontend

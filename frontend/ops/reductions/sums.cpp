@@ -5,12 +5,18 @@
 namespace weft::frontend {
 namespace {
 
-const GradientRule kSum{"SumBackward0", [](Backward& b) { b.set(0, expand(with_reduced_dims(b, b.grad()), b.input_sizes(0))); }};
+void sum_gradient(Backward& b) { b.set(0, expand(with_reduced_dims(b, b.grad()), b.input_sizes(0))); }
 
-const GradientRule kMean{"MeanBackward0", [](Backward& b) {
-                           const Sizes sizes = b.input_sizes(0);
-                           b.set(0, expand(with_reduced_dims(b, b.grad() / reduced_count(sizes, b.dims(0))), sizes));
-                         }};
+void mean_gradient(Backward& b) {
+  const Sizes sizes = b.input_sizes(0);
+  b.set(0, expand(with_reduced_dims(b, b.grad() / reduced_count(sizes, b.dims(0))), sizes));
+}
+
+// PyTorch names the rules over all dimensions apart from those over some.
+const GradientRule kSum{"SumBackward0", sum_gradient};
+const GradientRule kPartialSum{"SumBackward1", sum_gradient};
+const GradientRule kMean{"MeanBackward0", mean_gradient};
+const GradientRule kPartialMean{"MeanBackward1", mean_gradient};
 
 Tensor reduce_truth(Reduction reduction, const Tensor& x, const DimensionList& dims, bool keepdim) {
   return drop_reduced(run_reduce(reduction, convert(x, DType::Bool), dims), dims, keepdim);
@@ -27,7 +33,7 @@ Value truth_op(const OpArguments& a, Reduction reduction) {
 
 Tensor sum(const Tensor& x, const DimensionList& dims, bool keepdim) {
   Tensor y = drop_reduced(run_reduce(Reduction::Sum, x.is_floating() ? x : convert(x, DType::Int64), dims), dims, keepdim);
-  if (Recording recording{kSum, {x}}) recording.keep(dims).finish(y);
+  if (Recording recording{std::ssize(dims) == x.rank() ? kSum : kPartialSum, {x}}) recording.keep(dims).finish(y);
   return y;
 }
 
@@ -37,7 +43,7 @@ Tensor mean(const Tensor& x, const DimensionList& dims, bool keepdim) {
           name_of(x.dtype()));
   }
   Tensor y = untaped([&] { return convert(sum(widen(x), dims, keepdim) / reduced_count(x.sizes(), dims), x.dtype()); });
-  if (Recording recording{kMean, {x}}) recording.keep(dims).finish(y);
+  if (Recording recording{std::ssize(dims) == x.rank() ? kMean : kPartialMean, {x}}) recording.keep(dims).finish(y);
   return y;
 }
 

@@ -2,6 +2,7 @@
 
 from typing import Any, Callable, Sequence
 
+from weft._lacking import refuse
 from weft._native import Tensor, _accumulate_hooks, _hooks, _modes, _start_backward, ones_like, zeros_like
 
 Tensors = Any  # one Tensor, or a sequence of them
@@ -111,11 +112,15 @@ def grad(
     grad_outputs: Tensors = None,
     retain_graph: bool | None = None,
     create_graph: bool = False,
-    *,
+    only_inputs: bool = True,
     allow_unused: bool | None = None,
+    is_grads_batched: bool = False,
     materialize_grads: bool = False,
 ) -> tuple[Tensor | None, ...]:
-    """Returns the gradients of `outputs` with respect to `inputs`, and changes no `grad`."""
+    """Returns the gradients of `outputs` with respect to `inputs`, and changes no leaf's `grad`."""
+    refuse("autograd.grad", only_inputs=not only_inputs, is_grads_batched=is_grads_batched)
+    if materialize_grads and allow_unused is False:
+        raise ValueError("materialize_grads=True needs allow_unused to be True or not given")
     roots, inputs = _as_tuple(outputs), _checked_inputs(inputs)
     retain = create_graph if retain_graph is None else retain_graph
     found = _run(roots, _root_gradients(roots, grad_outputs), inputs, False, bool(retain), bool(create_graph))

@@ -3,7 +3,7 @@
 import functools
 from typing import Any, Callable
 
-from weft._native import Tensor, _modes, _record_function
+from weft._native import Tensor, _modes, _Node, _record_function
 from weft.autograd.grad_mode import no_grad
 
 
@@ -67,6 +67,16 @@ class FunctionCtx:
         return results[:count]
 
 
+def _attribute_of_context(node: _Node, name: str) -> Any:
+    """In PyTorch, a Function's `grad_fn` is its context."""
+    if node._context is None:
+        raise AttributeError(f"'{node.name()}' object has no attribute '{name}'")
+    return node._saved_tensors() if name == "saved_tensors" else getattr(node._context, name)
+
+
+_Node.__getattr__ = _attribute_of_context
+
+
 class Function:
     """Subclasses define static `forward` and `backward`, and are called through `apply`."""
 
@@ -78,6 +88,11 @@ class Function:
 
     @staticmethod
     def backward(ctx: FunctionCtx, *gradients: Any) -> Any:
+        return ctx._function.vjp(ctx, *gradients)
+
+    @staticmethod
+    def vjp(ctx: FunctionCtx, *gradients: Any) -> Any:
+        """Another name under which a subclass may define `backward`."""
         raise NotImplementedError(f"{ctx._function.__name__} must define backward to be differentiated")
 
     @classmethod
@@ -92,10 +107,7 @@ class Function:
                 result = cls.forward(*args)
                 cls.setup_context(ctx, args, result)
         outputs = result if isinstance(result, tuple) else (result,)
-        for tensor in ctx._dirty:
-            if not any([tensor is output for output in outputs]):
-                raise RuntimeError("a tensor that is marked dirty must be among the outputs of forward")
-        outputs = _record_function(ctx, args, outputs, ctx._to_save, ctx._dirty, ctx._non_differentiable)
+        outputs = _record_function(ctx._name, ctx, args, outputs, ctx._to_save, ctx._dirty, ctx._non_differentiable)
         ctx._to_save = ctx._dirty = ctx._non_differentiable = ()
         return outputs if isinstance(result, tuple) else outputs[0]
 

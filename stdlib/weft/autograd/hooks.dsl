@@ -1,4 +1,4 @@
-"""The methods of Tensor that need Weft code: hooks on gradients, and copying."""
+"""The methods of Tensor that need Weft code: hooks on gradients, `del x.grad`, and copying."""
 
 import copy
 from typing import Any, Callable
@@ -57,6 +57,11 @@ def _deepcopy(self: Tensor, memo: dict) -> Tensor:
     return twin
 
 
+def _forget_grad(self: Tensor) -> None:
+    self.grad = None
+
+
+Tensor.grad = Tensor.grad.deleter(_forget_grad)
 Tensor.register_hook = register_hook
 Tensor.register_post_accumulate_grad_hook = register_post_accumulate_grad_hook
 Tensor.__copy__ = _copy

@@ -46,9 +46,20 @@ def _analytical(output: Tensor, source: Tensor) -> Tensor:
 
 
 def gradcheck(
-    func: Callable, inputs: Any, *, eps: float = 1e-6, atol: float = 1e-5, rtol: float = 1e-3, raise_exception: bool = True
+    func: Callable,
+    inputs: Any,
+    *,
+    eps: float = 1e-6,
+    atol: float = 1e-5,
+    rtol: float = 1e-3,
+    raise_exception: bool = True,
+    nondet_tol: float = 0.0,
+    fast_mode: bool = False,
 ) -> bool:
-    """Compares every gradient of `func` at `inputs`, which should be float64, with a central difference."""
+    """Compares every gradient of `func` at `inputs`, which should be float64, with a central difference.
+
+    `fast_mode` and `nondet_tol` relax checks of PyTorch's: this one is always whole, and Weft's gradients always repeat.
+    """
     inputs = (inputs,) if isinstance(inputs, Tensor) else tuple(inputs)
     sources = [(i, x) for i, x in enumerate(inputs) if isinstance(x, Tensor) and x.requires_grad]
     if not sources:

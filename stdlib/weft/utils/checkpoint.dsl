@@ -2,10 +2,11 @@
 
 from typing import Any, Callable
 
-from weft._native import Tensor, _modes
+from weft._lacking import refuse
+from weft._native import Tensor, _expect, _modes
+from weft.autograd.function import Function
 from weft.autograd.grad_mode import enable_grad
 from weft.autograd.graph import saved_tensors_hooks
-from weft.autograd.function import Function
 
 
 class CheckpointError(RuntimeError):
@@ -45,8 +46,11 @@ class _Region:
         position, shape, dtype = packed
         if position not in self.recomputed:
             self.recompute()
-        tensor = self.recomputed.pop(position)
-        if tensor.dim() != len(shape) or tensor.dtype != dtype:
+        tensor, version = self.recomputed.pop(position)
+        if tensor._version != version:
+            raise RuntimeError("checkpoint: a tensor needed for gradient computation has been modified by an inplace operation")
+        alike = tensor.dim() == len(shape) and tensor.dtype == dtype
+        if not alike or not all([_expect(new == old) for new, old in zip(tensor.shape, shape)]):
             raise CheckpointError(f"checkpoint: a saved {dtype} {shape} was recomputed as {tensor.dtype} {tensor.shape}")
         return tensor
 
@@ -54,12 +58,17 @@ class _Region:
         args, saved = list(self.args), []
         for i, tensor in zip(self.places, self.keeper._saved_tensors() if self.keeper else ()):
             args[i] = tensor
+
+        def keep(tensor: Tensor) -> Tensor:
+            saved.append((tensor, tensor._version))
+            return tensor
+
         outer = (_modes.seed, _modes.draws, _modes.autocast_cpu, _modes.autocast_cuda)
         try:
             if self.draws is not None:
                 _modes.seed, _modes.draws = self.draws
             _modes.autocast_cpu, _modes.autocast_cuda = self.autocast
-            with enable_grad(), saved_tensors_hooks(lambda tensor: saved.append(tensor) or tensor, lambda tensor: tensor):
+            with enable_grad(), saved_tensors_hooks(keep, lambda tensor: tensor):
                 self.fn(*args, **self.named)
         finally:
             _modes.autocast_cpu, _modes.autocast_cuda = outer[2:]
@@ -71,9 +80,21 @@ class _Region:
 
 
 def checkpoint(
-    function: Callable, *args: Any, use_reentrant: bool | None = None, preserve_rng_state: bool = True, **named: Any
+    function: Callable,
+    *args: Any,
+    use_reentrant: bool | None = None,
+    preserve_rng_state: bool = True,
+    context_fn: Callable | None = None,
+    determinism_check: str = "default",
+    debug: bool = False,
+    early_stop: bool = True,
+    **named: Any,
 ) -> Any:
-    """Calls `function`, keeping only its arguments for the backward pass. Both values of `use_reentrant` do the same."""
+    """Calls `function`, keeping only its arguments for the backward pass.
+
+    `use_reentrant`, `determinism_check` and `early_stop` tune PyTorch's way of doing so, and select nothing here.
+    """
+    refuse("checkpoint", context_fn=context_fn is not None, debug=debug)
     if not _modes.grad_enabled:
         return function(*args, **named)
     region = _Region(function, args, named, preserve_rng_state)
