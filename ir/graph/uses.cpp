@@ -25,4 +25,13 @@ bool covers(const Layout& view, const Buffer& buffer) {
          dense_order(view).has_value();
 }
 
+const Operand* constant_fill(const Buffer& buffer) {
+  const Node* producer = buffer.producer;
+  if (producer == nullptr || !producer->is(runtime::Primitive::Pointwise) ||
+      producer->operation.function != runtime::Function::Copy)
+    return nullptr;
+  const Operand& fill = producer->operands[0];
+  return fill.is_scalar() && fill.dtype == buffer.dtype ? &fill : nullptr;
+}
+
 }  // namespace weft::ir

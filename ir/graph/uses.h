@@ -36,6 +36,9 @@ BufferMap<Uses> find_uses(const Graph& graph);
 // Whether `view` reaches each element of a dense buffer exactly once.
 bool covers(const Layout& view, const Buffer& buffer);
 
+// The number in every element of `buffer`, if that is how it was made.
+const Operand* constant_fill(const Buffer& buffer);
+
 // An operand for the whole of `buffer`.
 inline Operand whole(Buffer* buffer) { return {.buffer = buffer, .layout = buffer->layout, .dtype = buffer->dtype}; }
 

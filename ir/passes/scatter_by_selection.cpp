@@ -12,14 +12,6 @@ namespace {
 using runtime::Function;
 using runtime::Primitive;
 
-const Operand* constant_fill(const Buffer& buffer) {
-  const Node* producer = buffer.producer;
-  if (producer == nullptr || !producer->is(Primitive::Pointwise) || producer->operation.function != Function::Copy)
-    return nullptr;
-  const Operand& fill = producer->operands[0];
-  return fill.is_scalar() && fill.dtype == buffer.dtype ? &fill : nullptr;
-}
-
 Operand repeated(Operand operand, const Size& count) {
   operand.layout.sizes.insert(operand.layout.sizes.begin(), count);
   operand.layout.strides.insert(operand.layout.strides.begin(), 0);

@@ -144,7 +144,12 @@ class Generator {
     for (const int i : {0, 1}) {
       if (!is_padding || chance(2)) program_.write(whole.slice(d, x.sizes()[d] * i, x.sizes()[d]), parts[i]);
     }
-    return whole;
+    if (chance(2)) return whole;
+    // As the gradients of slices are added up.
+    const Tensor padded = program_.apply(Function::Copy, {zero});
+    program_.write(padded.slice(d, x.sizes()[d] * below(2), x.sizes()[d]), x);
+    if (chance(3)) pool_.push_back(whole);
+    return bounded(program_.apply(Function::Add, {padded, whole}));
   }
 
   // Gathers along a dimension, or scatters there. Now and then an index is out of range.

@@ -1,0 +1,75 @@
+// How many kernels common patterns take, and what happens when a check fails.
+#include <gtest/gtest.h>
+
+#include "tests/jit/harness.h"
+
+namespace weft::jit::testing {
+namespace {
+
+constexpr uint32_t kRows = 1;
+constexpr uint32_t kColumns = 2;
+
+Tensor integers(Program& program, const Sizes& sizes) {
+  return program.input(DType::Float32, sizes, [](int64_t position) { return position * 7 % 11 - 5; });
+}
+
+TEST(Fusion, SoftmaxIsOneKernelForAnySize) {
+  Program program;
+  const Size rows = program.symbol(5), columns = program.symbol(70);
+  const Tensor x = integers(program, {rows, columns});
+  const Tensor weights =
+      program.apply(Function::Exp, {program.apply(Function::Subtract, {x, program.reduce(Reduction::Max, x, kColumns)})});
+  program.output(program.apply(Function::Divide, {weights, program.reduce(Reduction::Sum, weights, kColumns)}));
+  EXPECT_EQ(program.expect_agreement({{5, 70}, {0, 3}, {3, 0}, {1, 1}, {200, 1024}}, 16), 1);
+}
+
+TEST(Fusion, ColumnSumsJoinARowKernel) {
+  Program program;
+  const Tensor x = integers(program, {512, 200});
+  const Tensor centered = program.apply(Function::Subtract, {x, program.reduce(Reduction::Sum, x, kColumns)});
+  program.output(centered);
+  program.output(program.reduce(Reduction::Sum, centered, kRows));
+  // The second kernel adds up the chunks.
+  EXPECT_EQ(program.expect_agreement(), 2);
+}
+
+TEST(Fusion, UpdatesInPlaceShareAKernel) {
+  Program program;
+  const Tensor weight = integers(program, {33, 17}), momentum = integers(program, {33, 17}),
+               gradient = integers(program, {33, 17});
+  program.write(momentum, program.apply(Function::Multiply, {momentum, Program::number(0.5, DType::Float32)}));
+  program.write(momentum, program.apply(Function::Add, {momentum, gradient}));
+  program.write(weight, program.apply(Function::Subtract, {weight, momentum}));
+  EXPECT_EQ(program.expect_agreement(), 1);
+}
+
+TEST(Fusion, AShiftInPlaceReadsTheOldContents) {
+  Program program;
+  const Tensor x = integers(program, {5000});
+  program.write(x.slice(0, 1, 4999), program.apply(Function::Negate, {x.slice(0, 0, 4999)}));
+  EXPECT_EQ(program.expect_agreement(), 2);
+}
+
+TEST(Fusion, LongSumsDoNotStall) {
+  Program program;
+  const Tensor tenth = program.input(DType::Float32, {1}, [](int64_t) { return 0.1; });
+  const Size length = program.symbol(100);
+  program.output(program.reduce(Reduction::Sum, tenth.expand({length}), kRows));
+  program.output(program.reduce(Reduction::Sum, tenth.expand({2, length}), kColumns));
+  program.output(program.reduce(Reduction::Sum, tenth.expand({length, 2}), kRows));
+  program.expect_agreement({{100}, {3'000'000}}, 64);
+}
+
+TEST(Checks, AFailureTakesBackEarlierStores) {
+  Program program;
+  const Tensor x = integers(program, {4, 40});
+  const Size limit = program.symbol(100);
+  const Tensor row = x.slice(0, 2, 1);
+  program.write(row, program.apply(Function::Add, {row, Program::number(50, DType::Float32)}));
+  program.check(program.apply(Function::Less, {x, Program::number(limit, DType::Float32)}));
+  program.output(program.apply(Function::Negate, {x}));
+  program.expect_agreement({{100}, {10}, {100}});
+}
+
+}  // namespace
+}  // namespace weft::jit::testing
