@@ -62,7 +62,7 @@ Value call_in_place(const OpBody& body, const lang::Arguments& arguments) {
   for (size_t i = 1; i < arguments.size(); ++i) {
     if (is_tensor(arguments[i])) others.push_back(Tensor::from(arguments[i]));
   }
-  update_in_place(Tensor::from(arguments[0]), others, [&](const Tensor& old) {
+  update_in_place(OpArguments(arguments).tensor(0), others, [&](const Tensor& old) {
     ArgumentCopy values = copy_of(arguments);
     std::ranges::replace_if(values, [&](const Value& value) { return value.same_bits(arguments[0]); }, old.value());
     return Tensor::from(call_with(body, arguments, values));
@@ -175,7 +175,9 @@ void Library::define(unsigned forms, const std::string& signature, const OpBody&
   if ((forms & kMethod) != 0) lang::define_method(tensor, signature, op, kTracing);
   if ((forms & kInPlace) != 0) {
     const auto in_place = [body](const lang::Arguments& arguments) { return call_in_place(body, arguments); };
-    lang::define_method(tensor, std::string(signature).insert(signature.find('('), "_"), in_place, kTracing);
+    const std::string twin = std::string(signature).insert(signature.find('('), "_");
+    lang::define_method(tensor, twin, in_place, kTracing);
+    if ((forms & kFunction) != 0) lang::define_function(weft, twin, in_place, kTracing);
   }
 }
 

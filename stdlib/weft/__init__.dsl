@@ -5,6 +5,7 @@ from weft._native import *
 
 from math import e, inf, nan, pi
 
+from weft._assertions import _check
 from weft._composites import *
 from weft._lacking import missing_names as _missing_names
 from weft.autograd import enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled

@@ -111,8 +111,6 @@ Tensor argmax(const Tensor& x, int dim, bool keepdim) {
 void define_extreme_ops(const Library& library) {
   define_extreme(library, kLargest);
   define_extreme(library, kSmallest);
-  library.define(kFunction, "_values_and_indices(op, values, indices)",
-                 [](const OpArguments& a) { return values_and_indices(a.text(0).c_str(), a.tensor(1), a.tensor(2)); });
 }
 
 }  // namespace weft::frontend

@@ -27,6 +27,8 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> tup
 
 def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor | tuple[Tensor, Tensor]:
     """The lower of the middle values, or NaN where there is one."""
+    if dim is None and input.numel() == 0:
+        return (input.sum() * weft.nan).to(input.dtype)
     if dim is None:
         return median(input.flatten(), 0).values
     middle = _position_of_rank(input, dim, (input.size(dim) + 1) // 2 if input.dim() else 1)

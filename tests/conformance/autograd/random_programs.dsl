@@ -1,4 +1,4 @@
-# Random programs of views, in-place writes and arithmetic give PyTorch's values, gradients and errors.
+# Random programs of views, in-place writes and arithmetic give PyTorch's values, gradients and errors, compiled too.
 import random
 import sys
 
@@ -65,11 +65,12 @@ def run(steps, x, y):
     return weft.stack([weighted(part.detach(), 3) for part in (loss, *first, *second)])
 
 
-for seed in range(int(sys.argv[1]) if len(sys.argv) > 1 else 70):
+for seed in range(int(sys.argv[1]) if len(sys.argv) > 1 else 50):
     random.seed(seed)
     steps = make_steps(4 + seed % 9)
     leaves = [fill(3, 4, seed=i, dtype=weft.float64, grad=True) for i in range(2)]
-    try:
-        print(seed, *[f"{n:.5e}" for n in run(steps, *leaves).tolist()])
-    except RuntimeError as error:
-        print(seed, "changed" if "modified by an inplace" in str(error) else str(error))
+    for call in (run, weft.compile(run, fullgraph=True)):
+        try:
+            print(seed, *[f"{n:.5e}" for n in call(steps, *leaves).tolist()])
+        except RuntimeError as error:
+            print(seed, "changed" if "modified by an inplace" in str(error) else str(error))

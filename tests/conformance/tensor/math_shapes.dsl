@@ -1,17 +1,23 @@
 # Reductions, products and layers on 0-d and empty tensors: values, shapes, strides and exceptions.
 import weft
 import weft.nn.functional as F
-from support import describe, fill
+from support import describe, fill, raises
 
 
 def outcome(fn, *shapes):
-    leaves = [fill(*shape, seed=i, grad=True) for i, shape in enumerate(shapes)]
-    try:
+    def step(*leaves):
         y = fn(*leaves)
         y = y[0] if isinstance(y, tuple) else y
-        return describe([y, *(weft.autograd.grad(y.sum(), leaves, allow_unused=True) if y.requires_grad else ())])
+        return [y, *(weft.autograd.grad(y.sum(), leaves, allow_unused=True) if y.requires_grad else ())]
+
+    leaves = [fill(*shape, seed=i, grad=True) for i, shape in enumerate(shapes)]
+    try:
+        results = step(*leaves)
     except (RuntimeError, TypeError, ValueError, IndexError) as error:
+        assert raises(type(error), weft.compile(step, fullgraph=True), *leaves) == str(error)
         return type(error).__name__
+    weft.testing.assert_close(weft.compile(step, fullgraph=True)(*leaves), results, equal_nan=True)
+    return describe(results)
 
 
 def row(name, fn, cases):

@@ -18,11 +18,19 @@ def text(tensor, signed=False):
 
 
 def study(name, fn, *inputs, signed=False):
+    def step(*leaves):
+        y = fn(*leaves)
+        return y.detach(), *weft.autograd.grad(y.sum(), leaves)
+
     leaves = [x.clone().requires_grad_() for x in inputs]
-    y = fn(*leaves)
-    print(name + ":", text(y, signed))
-    for gradient in weft.autograd.grad(y.sum(), leaves) if y.requires_grad else ():
+    results, compiled = step(*leaves), weft.compile(step, fullgraph=True)(*leaves)
+    print(name + ":", text(results[0], signed))
+    for gradient in results[1:]:
         print(name, "gradient:", text(gradient))
+    if not all([weft.allclose(a, b, atol=1e-6, equal_nan=True) for a, b in zip(results, compiled)]):
+        print(name, "differs when compiled:", [text(tensor) for tensor in compiled])
+    if signed and text(results[0], True).count("minus0") != text(compiled[0], True).count("minus0"):
+        print(name, "has other zeros when compiled:", text(compiled[0], True))
 
 
 x = weft.tensor(POINTS)
