@@ -7,7 +7,7 @@ from math import e, inf, nan, pi
 
 from weft._assertions import _check
 from weft._composites import *
-from weft._lacking import missing_names as _missing_names
+from weft._lacking import complex_numbers as complex, missing_names as _missing_names
 from weft.autograd import enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled
 from weft import amp, autograd, backends, cuda, linalg, nn, optim, random, testing, utils
 from weft import _dynamo, collectives, compiler, distributed
@@ -29,4 +29,5 @@ from weft.compiler import (
 
 __version__ = "0.1.0"
 newaxis = None
+view_as_complex = view_as_real = complex
 __getattr__ = _missing_names("weft")

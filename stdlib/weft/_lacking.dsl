@@ -15,3 +15,7 @@ def refuse(owner: str, **asked: bool) -> None:
     for option, wanted in asked.items():
         if wanted:
             raise NotImplementedError(f"Weft lacks the option '{option}' of {owner}")
+
+
+def complex_numbers(*args: object, **kwargs: object) -> NoReturn:
+    raise NotImplementedError("Weft lacks complex numbers: compute with the real and imaginary parts")

@@ -1,5 +1,7 @@
 """Flags for CUDA's products and attention kernels."""
 
+from contextlib import nullcontext
+
 
 class _MatmulFlags:
     allow_tf32 = False
@@ -12,6 +14,12 @@ matmul = _MatmulFlags()
 
 def is_built() -> bool:
     return False
+
+
+def sdp_kernel(
+    enable_flash: bool = True, enable_math: bool = True, enable_mem_efficient: bool = True, enable_cudnn: bool = True
+) -> nullcontext:
+    return nullcontext()
 
 
 def _choose_attention_kernel(enabled: bool) -> None:

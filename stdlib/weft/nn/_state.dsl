@@ -18,6 +18,9 @@ class IncompatibleKeys:
     def __getitem__(self, index: int) -> list[str]:
         return (self.missing_keys, self.unexpected_keys)[index]
 
+    def __len__(self) -> int:
+        return 2
+
     def __repr__(self) -> str:
         if not self.missing_keys and not self.unexpected_keys:
             return "<All keys matched successfully>"
@@ -37,9 +40,12 @@ def collect(module: Module, destination: dict, prefix: str, keep_vars: bool) -> 
     for name, child in module._modules.items():
         if child is not None:
             child.state_dict(destination=destination, prefix=f"{prefix}{name}.", keep_vars=keep_vars)
-    for hook in list(module._state_dict_hooks.values()):
-        if hook(module, destination, prefix, {}) is not None:
-            raise RuntimeError("a state_dict post-hook must change the dict in place and return None")
+    for hook, may_replace in list(module._state_dict_hooks.values()):
+        result = hook(module, destination, prefix, {})
+        if result is not None:
+            if not may_replace:
+                raise RuntimeError("a state_dict post-hook must change the dict in place and return None")
+            destination = result
     return destination
 
 
@@ -60,17 +66,18 @@ def load(module: Module, state_dict: dict, strict: bool, assign: bool) -> Incomp
         if strict and keys:
             errors.insert(0, f"{kind} key(s) in state_dict: " + ", ".join([f'"{key}"' for key in keys]))
     if errors:
-        raise RuntimeError(f"the state dict does not fit this {type(module).__name__}:\n  " + "\n  ".join(errors))
+        raise RuntimeError("\n  ".join([f"Error(s) in loading state_dict for {type(module).__name__}:", *errors]))
     return report
 
 
-def _load_tree(module: Module, state: dict, prefix: str, assign: bool, report: IncompatibleKeys, errors: list[str]) -> None:
+def _load_tree(module: Module, state: dict, prefix: str, assign: bool, report: IncompatibleKeys, errors: list) -> None:
     metadata = {"assign_to_params_buffers": True} if assign else {}
     module._load_from_state_dict(state, prefix, metadata, True, report.missing_keys, report.unexpected_keys, errors)
     for name, child in module._modules.items():
         if child is not None:
             path = f"{prefix}{name}."
-            _load_tree(child, {key: value for key, value in state.items() if key.startswith(path)}, path, assign, report, errors)
+            part = {key: value for key, value in state.items() if key.startswith(path)}
+            _load_tree(child, part, path, assign, report, errors)
     for hook in list(module._load_state_dict_post_hooks.values()):
         hook(module, report)
 
@@ -90,14 +97,15 @@ def load_own(
         hook(module, *arguments) if with_module else hook(*arguments)
 
     names = list(_own_tensors(module)) + ([_EXTRA_STATE] if hasattr(type(module), "set_extra_state") else [])
+    assign = local_metadata.get("assign_to_params_buffers", False)
     for name in names:
         key = prefix + name
         if key not in state_dict:
             missing_keys.extend([key] if strict else [])
         elif name == _EXTRA_STATE:
             module.set_extra_state(state_dict[key])
-        elif problem := _load_tensor(module, name, state_dict[key], local_metadata.get("assign_to_params_buffers", False)):
-            error_msgs.append(problem.format(key))
+        elif problem := _load_tensor(module, name, state_dict[key], key, assign):
+            error_msgs.append(problem)
 
     for key in state_dict if strict else ():
         if key.startswith(prefix):
@@ -106,16 +114,16 @@ def load_own(
                 unexpected_keys.append(key)
 
 
-def _load_tensor(module: Module, name: str, value: object, assign: bool) -> str | None:
-    """Returns what is wrong, if anything, with `{}` in the place of the key."""
+def _load_tensor(module: Module, name: str, value: object, key: str, assign: bool) -> str | None:
+    """Returns what is wrong, if anything."""
     target = getattr(module, name)
     if not weft.is_tensor(value):
-        return f"{{}} must be a tensor, not a {type(value).__name__}"
+        return f"{key} must be a tensor, not a {type(value).__name__}"
     if value.shape != target.shape:
-        return f"size mismatch for {{}}: the state dict has {list(value.shape)}, and the module {list(target.shape)}"
+        return f"size mismatch for {key}: the state dict has {list(value.shape)}, and the module {list(target.shape)}"
     if not assign:
         if target.device.type == "meta" and value.device.type != "meta":
-            return "{} is on meta, where a copy would be lost: call to_empty first, or pass assign=True"
+            return f"{key} is on meta, where a copy would be lost: call to_empty first, or pass assign=True"
         with weft.no_grad():
             target.copy_(value)
     elif name not in module._parameters:

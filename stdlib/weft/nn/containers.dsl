@@ -1,6 +1,7 @@
 """Modules that hold other modules, or parameters, by position or by name."""
 
 import weft
+from weft.nn import _members
 from weft.nn.module import Module
 from weft.nn.parameter import Parameter
 
@@ -53,7 +54,7 @@ class _ModuleSequence(Module):
         return self
 
     def insert(self, index: int, module: Module) -> _ModuleSequence:
-        self._check_kind(self._modules, str(index), module)
+        _members.check_kind("_modules", str(index), module)
         modules = list(self)
         modules.insert(index, module)
         self._renumber(modules)
@@ -77,10 +78,17 @@ class Sequential(_ModuleSequence):
             self.extend(args)
 
     def _slice(self, part: slice) -> Sequential:
-        return Sequential(dict(list(self._modules.items())[part]))
+        return type(self)(dict(list(self._modules.items())[part]))
 
     def __add__(self, other: Sequential) -> Sequential:
         return Sequential(*self, *other)
+
+    def __mul__(self, times: int) -> Sequential:
+        if times <= 0:
+            raise ValueError(f"a Sequential can be repeated a positive number of times, not {times}")
+        return Sequential(*list(self) * times)
+
+    __rmul__ = __mul__
 
     def forward(self, input: object) -> object:
         for module in self._modules.values():
@@ -102,63 +110,91 @@ class ModuleList(_ModuleSequence):
     def __add__(self, other: Iterable[Module]) -> ModuleList:
         return ModuleList([*self, *other])
 
-    def _child_lines(self) -> list[str]:
+    def __repr__(self) -> str:
         """A run of equal modules is shown once."""
         texts, lines, first = [repr(module) for module in self], [], 0
         for i, text in enumerate(texts):
             if i + 1 == len(texts) or texts[i + 1] != text:
                 lines.append(f"({i}): {text}" if i == first else f"({first}-{i}): {i + 1 - first} x {text}")
                 first = i + 1
-        return lines
+        return _members.describe(self, lines)
 
 
-class ModuleDict(Module):
-    """A dict whose modules belong to the model. They are attributes too."""
+class _Table(Module):
+    """What `ModuleDict` and `ParameterDict` have in common. The entries are attributes too."""
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def __getitem__(self, key: str) -> object:
+        return self._entries[key]
+
+    def __delitem__(self, key: str) -> None:
+        self.pop(key)
+
+    def keys(self) -> Iterable[str]:
+        return self._entries.keys()
+
+    def values(self) -> Iterable:
+        return self._entries.values()
+
+    def items(self) -> Iterable[tuple]:
+        return self._entries.items()
+
+    def update(self, entries: dict | Iterable[tuple]) -> None:
+        for key, value in entries.items() if hasattr(entries, "items") else entries:
+            self[key] = value
+
+    def pop(self, key: str) -> object:
+        return self._entries.pop(key)
+
+    def clear(self) -> None:
+        self._entries.clear()
+
+
+class ModuleDict(_Table):
+    """A dict whose modules belong to the model."""
 
     def __init__(self, modules: dict[str, Module] | Iterable[tuple[str, Module]] | None = None) -> None:
         super().__init__()
         if modules is not None:
             self.update(modules)
 
-    def __len__(self) -> int:
-        return len(self._modules)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._modules)
-
-    def __contains__(self, key: str) -> bool:
-        return key in self._modules
-
-    def __getitem__(self, key: str) -> Module:
-        return self._modules[key]
+    @property
+    def _entries(self) -> dict[str, Module]:
+        return self._modules
 
     def __setitem__(self, key: str, module: Module) -> None:
         self.add_module(key, module)
 
-    def __delitem__(self, key: str) -> None:
-        self.pop(key)
 
-    def keys(self) -> Iterable[str]:
-        return self._modules.keys()
+def _as_parameter(value: Tensor) -> Parameter:
+    return Parameter(value) if weft.is_tensor(value) and not isinstance(value, Parameter) else value
 
-    def values(self) -> Iterable[Module]:
-        return self._modules.values()
 
-    def items(self) -> Iterable[tuple[str, Module]]:
-        return self._modules.items()
+class ParameterDict(_Table):
+    """A dict whose tensors are parameters of the model. As in PyTorch, a plain dict is entered in sorted order."""
 
-    def update(self, modules: dict[str, Module] | Iterable[tuple[str, Module]]) -> None:
-        for key, module in modules.items() if hasattr(modules, "items") else modules:
-            self[key] = module
+    def __init__(self, parameters: dict[str, Tensor] | Iterable[tuple[str, Tensor]] | None = None) -> None:
+        super().__init__()
+        if parameters is not None:
+            self.update(parameters)
 
-    def pop(self, key: str) -> Module:
-        module = self[key]
-        delattr(self, key)
-        return module
+    @property
+    def _entries(self) -> dict[str, Parameter]:
+        return self._parameters
 
-    def clear(self) -> None:
-        for key in list(self):
-            self.pop(key)
+    def __setitem__(self, key: str, value: Tensor) -> None:
+        self.register_parameter(key, _as_parameter(value))
+
+    def update(self, entries: dict | Iterable[tuple]) -> None:
+        super().update([(key, entries[key]) for key in sorted(entries)] if type(entries) is dict else entries)
 
 
 class ParameterList(Module):
@@ -180,14 +216,10 @@ class ParameterList(Module):
         return ParameterList(found) if isinstance(index, slice) else found
 
     def __setitem__(self, index: int, value: Tensor) -> None:
-        self._put(list(self._parameters)[index], value)
-
-    def _put(self, name: str, value: Tensor) -> None:
-        is_plain = weft.is_tensor(value) and not isinstance(value, Parameter)
-        self.register_parameter(name, Parameter(value) if is_plain else value)
+        self.register_parameter(list(self._parameters)[index], _as_parameter(value))
 
     def append(self, value: Tensor) -> ParameterList:
-        self._put(str(len(self)), value)
+        self.register_parameter(str(len(self)), _as_parameter(value))
         return self
 
     def extend(self, values: Iterable[Tensor]) -> ParameterList:

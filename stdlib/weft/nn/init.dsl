@@ -3,10 +3,10 @@
 import math
 
 import weft
-from weft._lacking import missing_names, refuse
+from weft._lacking import missing_names
 
 _GAINS = {"tanh": 5 / 3, "relu": math.sqrt(2), "selu": 3 / 4}
-_UNIT_GAIN = ("linear", "sigmoid", "conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d")
+_UNIT_GAIN = ["linear", "sigmoid"] + [f"{kind}{rank}d" for kind in ("conv", "conv_transpose") for rank in (1, 2, 3)]
 
 
 def constant_(tensor: Tensor, val: float) -> Tensor:
@@ -29,39 +29,64 @@ def eye_(tensor: Tensor) -> Tensor:
         return tensor.copy_(weft.eye(*tensor.shape, device=tensor.device))
 
 
-def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: None = None) -> Tensor:
-    refuse("nn.init", generator=generator is not None)
+def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None) -> Tensor:
     with weft.no_grad():
-        return tensor.uniform_(a, b)
+        return tensor.uniform_(a, b, generator=generator)
 
 
-def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: None = None) -> Tensor:
-    refuse("nn.init", generator=generator is not None)
+def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None) -> Tensor:
     with weft.no_grad():
-        return tensor.normal_(mean, std)
+        return tensor.normal_(mean, std, generator=generator)
 
 
 def trunc_normal_(
-    tensor: Tensor, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, generator: None = None
+    tensor: Tensor,
+    mean: float = 0.0,
+    std: float = 1.0,
+    a: float = -2.0,
+    b: float = 2.0,
+    generator: Generator | None = None,
 ) -> Tensor:
     """A normal distribution cut to the values between `a` and `b`."""
     scale = std * math.sqrt(2)
     draws = weft.empty_like(tensor, dtype=weft.float64)
     uniform_(draws, math.erf((a - mean) / scale), math.erf((b - mean) / scale), generator)
     with weft.no_grad():
-        return tensor.copy_((_inverse_erf(draws) * scale + mean).clamp(a, b))
+        return tensor.copy_((draws.erfinv() * scale + mean).clamp(a, b))
 
 
-def _inverse_erf(y: Tensor) -> Tensor:
-    """Winitzki's closed form, good to three digits, and two Newton steps."""
-    y = y.clamp(-1 + 1e-15, 1 - 1e-15)
-    shape = 0.147
-    logarithm = (-y * y).log1p()
-    middle = 2 / (math.pi * shape) + logarithm / 2
-    x = y.sign() * ((middle * middle - logarithm / shape).sqrt() - middle).clamp(min=0).sqrt()
-    for _ in range(2):
-        x = x - (x.erf() - y) * (x * x).exp() * (math.sqrt(math.pi) / 2)
-    return x
+def orthogonal_(tensor: Tensor, gain: float = 1, generator: Generator | None = None) -> Tensor:
+    """Random orthonormal rows, or columns if those are fewer. Dimensions after the first count as one."""
+    if tensor.dim() < 2:
+        raise ValueError(f"init.orthogonal_ needs at least two dimensions, not {tensor.dim()}")
+    rows, columns = len(tensor), math.prod(tensor.shape[1:])
+    basis = normal_(tensor.new_empty(sorted([rows, columns]), dtype=weft.float64), generator=generator)
+    for i in range(len(basis)):
+        # Gram-Schmidt, twice over: once leaves an error that grows with the matrix's condition number.
+        for _ in range(2):
+            basis[i] -= (basis[:i] @ basis[i]) @ basis[:i]
+        basis[i] /= basis[i].norm()
+    with weft.no_grad():
+        return tensor.copy_((basis if rows <= columns else basis.t()).reshape(tensor.shape) * gain)
+
+
+def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Generator | None = None) -> Tensor:
+    """Normal values, with the share `sparsity` of each column set to zero."""
+    if tensor.dim() != 2:
+        raise ValueError(f"init.sparse_ needs two dimensions, not {tensor.dim()}")
+    places = uniform_(weft.empty_like(tensor, dtype=weft.float64), generator=generator).argsort(0)
+    with weft.no_grad():
+        return normal_(tensor, 0.0, std, generator).masked_fill_(places < math.ceil(sparsity * len(tensor)), 0)
+
+
+def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
+    """The weight of a convolution that passes on as many of its inputs as it can."""
+    if not 3 <= tensor.dim() <= 5 or len(tensor) % groups != 0:
+        raise ValueError(f"init.dirac_ cannot fill a weight of shape {list(tensor.shape)} in {groups} groups")
+    middle = [size // 2 for size in tensor.shape[2:]]
+    for group in zeros_(tensor).detach()[(..., *middle)].chunk(groups):
+        eye_(group)
+    return tensor
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
@@ -86,33 +111,44 @@ def _xavier_std(tensor: Tensor, gain: float) -> float:
     return gain * math.sqrt(2 / max(1, sum(_calculate_fan_in_and_fan_out(tensor))))
 
 
-def _kaiming_std(tensor: Tensor, a: float, mode: str, nonlinearity: str) -> float:
-    if mode not in ("fan_in", "fan_out"):
+def _calculate_correct_fan(tensor: Tensor, mode: str) -> int:
+    if mode.lower() not in ("fan_in", "fan_out"):
         raise ValueError(f"the mode is 'fan_in' or 'fan_out', not {mode!r}")
-    fan_in, fan_out = _calculate_fan_in_and_fan_out(tensor)
-    return calculate_gain(nonlinearity, a) / math.sqrt(max(1, fan_in if mode == "fan_in" else fan_out))
+    return _calculate_fan_in_and_fan_out(tensor)[mode.lower() == "fan_out"]
 
 
-def _uniform_with_std(tensor: Tensor, std: float, generator: None) -> Tensor:
+def _kaiming_std(tensor: Tensor, a: float, mode: str, nonlinearity: str) -> float:
+    return calculate_gain(nonlinearity, a) / math.sqrt(max(1, _calculate_correct_fan(tensor, mode)))
+
+
+def _uniform_with_std(tensor: Tensor, std: float, generator: Generator | None) -> Tensor:
     return uniform_(tensor, -math.sqrt(3) * std, math.sqrt(3) * std, generator)
 
 
-def xavier_uniform_(tensor: Tensor, gain: float = 1.0, generator: None = None) -> Tensor:
+def xavier_uniform_(tensor: Tensor, gain: float = 1.0, generator: Generator | None = None) -> Tensor:
     return _uniform_with_std(tensor, _xavier_std(tensor, gain), generator)
 
 
-def xavier_normal_(tensor: Tensor, gain: float = 1.0, generator: None = None) -> Tensor:
+def xavier_normal_(tensor: Tensor, gain: float = 1.0, generator: Generator | None = None) -> Tensor:
     return normal_(tensor, 0.0, _xavier_std(tensor, gain), generator)
 
 
 def kaiming_uniform_(
-    tensor: Tensor, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu", generator: None = None
+    tensor: Tensor,
+    a: float = 0,
+    mode: str = "fan_in",
+    nonlinearity: str = "leaky_relu",
+    generator: Generator | None = None,
 ) -> Tensor:
     return _uniform_with_std(tensor, _kaiming_std(tensor, a, mode, nonlinearity), generator)
 
 
 def kaiming_normal_(
-    tensor: Tensor, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu", generator: None = None
+    tensor: Tensor,
+    a: float = 0,
+    mode: str = "fan_in",
+    nonlinearity: str = "leaky_relu",
+    generator: Generator | None = None,
 ) -> Tensor:
     return normal_(tensor, 0.0, _kaiming_std(tensor, a, mode, nonlinearity), generator)
 

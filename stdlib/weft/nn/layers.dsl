@@ -8,7 +8,7 @@ from weft.nn.module import Module
 from weft.nn.parameter import Parameter
 
 
-def _parameter(shape: tuple[int, ...], device: device | None, dtype: dtype | None, wanted: bool = True) -> Parameter | None:
+def _parameter(shape: tuple, device: device | None, dtype: dtype | None, wanted: bool = True) -> Parameter | None:
     return Parameter(weft.empty(shape, device=device, dtype=dtype)) if wanted else None
 
 
@@ -42,7 +42,12 @@ class Linear(Module):
     """`input @ weight.T + bias`"""
 
     def __init__(
-        self, in_features: int, out_features: int, bias: bool = True, device: device | None = None, dtype: dtype | None = None
+        self,
+        in_features: int,
+        out_features: int,
+        bias: bool = True,
+        device: device | None = None,
+        dtype: dtype | None = None,
     ) -> None:
         super().__init__()
         self.in_features, self.out_features = in_features, out_features
@@ -81,11 +86,13 @@ class Embedding(Module):
         dtype: dtype | None = None,
     ) -> None:
         super().__init__()
-        refuse("nn.Embedding", max_norm=max_norm is not None, scale_grad_by_freq=scale_grad_by_freq, sparse=sparse)
+        refuse("nn.Embedding", sparse=sparse)
         if padding_idx is not None:
             assert -num_embeddings <= padding_idx < num_embeddings, f"padding_idx {padding_idx} is outside the table"
             padding_idx %= num_embeddings
         self.num_embeddings, self.embedding_dim, self.padding_idx = num_embeddings, embedding_dim, padding_idx
+        self.max_norm, self.norm_type = max_norm, norm_type
+        self.scale_grad_by_freq, self.sparse = scale_grad_by_freq, sparse
         shape = (num_embeddings, embedding_dim)
         if _weight is None:
             self.weight = Parameter(weft.empty(shape, device=device, dtype=dtype), not _freeze)
@@ -95,9 +102,10 @@ class Embedding(Module):
             self.weight = Parameter(_weight, not _freeze)
 
     @classmethod
-    def from_pretrained(cls, embeddings: Tensor, freeze: bool = True, padding_idx: int | None = None) -> Embedding:
+    def from_pretrained(cls, embeddings: Tensor, freeze: bool = True, *args: object, **kwargs: object) -> Embedding:
+        """Adopts a table. The other arguments are the constructor's, from `padding_idx` on."""
         assert embeddings.dim() == 2, f"an embedding table has two dimensions, not {embeddings.dim()}"
-        return cls(*embeddings.shape, padding_idx, _weight=embeddings, _freeze=freeze)
+        return cls(*embeddings.shape, *args, _weight=embeddings, _freeze=freeze, **kwargs)
 
     def reset_parameters(self) -> None:
         init.normal_(self.weight)
@@ -105,11 +113,12 @@ class Embedding(Module):
             self.weight.detach()[self.padding_idx].zero_()
 
     def forward(self, input: Tensor) -> Tensor:
-        return F.embedding(input, self.weight, self.padding_idx)
+        return F.embedding(input, self.weight, self.padding_idx, self.max_norm, self.norm_type, self.scale_grad_by_freq)
 
     def extra_repr(self) -> str:
-        padding = "" if self.padding_idx is None else f", padding_idx={self.padding_idx}"
-        return f"{self.num_embeddings}, {self.embedding_dim}{padding}"
+        usual = {"padding_idx": None, "max_norm": None, "norm_type": 2, "scale_grad_by_freq": False}
+        unusual = [f", {name}={getattr(self, name)}" for name, value in usual.items() if getattr(self, name) != value]
+        return f"{self.num_embeddings}, {self.embedding_dim}" + "".join(unusual)
 
 
 class LayerNorm(Module):
@@ -125,7 +134,8 @@ class LayerNorm(Module):
         dtype: dtype | None = None,
     ) -> None:
         super().__init__()
-        self.normalized_shape, self.eps, self.elementwise_affine = _as_shape(normalized_shape), eps, elementwise_affine
+        self.normalized_shape = _as_shape(normalized_shape)
+        self.eps, self.elementwise_affine = eps, elementwise_affine
         self.register_parameter("weight", _parameter(self.normalized_shape, device, dtype, elementwise_affine))
         self.register_parameter("bias", _parameter(self.normalized_shape, device, dtype, elementwise_affine and bias))
         self.reset_parameters()
@@ -156,7 +166,8 @@ class RMSNorm(Module):
         dtype: dtype | None = None,
     ) -> None:
         super().__init__()
-        self.normalized_shape, self.eps, self.elementwise_affine = _as_shape(normalized_shape), eps, elementwise_affine
+        self.normalized_shape = _as_shape(normalized_shape)
+        self.eps, self.elementwise_affine = eps, elementwise_affine
         self.register_parameter("weight", _parameter(self.normalized_shape, device, dtype, elementwise_affine))
         self.reset_parameters()
 

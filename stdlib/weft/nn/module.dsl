@@ -1,15 +1,11 @@
 """The base class of models."""
 
+from collections import OrderedDict
+
 import weft
 from weft._native import Parameter
-from weft.nn import _hooks, _state
+from weft.nn import _hooks, _members, _state
 from weft.utils.hooks import RemovableHandle
-
-_REGISTRIES = ("_parameters", "_buffers", "_modules")
-
-
-def _join(prefix: str, name: str) -> str:
-    return f"{prefix}.{name}" if prefix else name
 
 
 def clear_gradients(parameters: Iterable[Tensor], set_to_none: bool) -> None:
@@ -19,11 +15,7 @@ def clear_gradients(parameters: Iterable[Tensor], set_to_none: bool) -> None:
 
 
 class Module:
-    """Holds parameters, buffers and child modules, and runs `forward` when called.
-
-    Each of those is stored twice: in a registry, which keeps their order, and as a plain attribute, so that reading
-    `self.weight` runs no code.
-    """
+    """Holds parameters, buffers and child modules, and runs `forward` when called."""
 
     def __init__(self) -> None:
         self.__dict__.update(
@@ -57,95 +49,66 @@ class Module:
             return _hooks.call(self, args, kwargs)
         return self.forward(*args, **kwargs)
 
-    def _call_with_hooks(self, *args: object, **kwargs: object) -> object:
-        return _hooks.call(self, args, kwargs)
-
     def compile(self, **options: object) -> None:
         """Compiles this module's calls from now on. It takes the options of `weft.compile`."""
-        self._compiled_call = weft.compile(self._call_with_hooks, **options)
+
+        def call(*args: object, **kwargs: object) -> object:
+            return _hooks.call(self, args, kwargs)
+
+        call.__name__ = type(self).__name__
+        self._compiled_call = weft.compile(call, **options)
 
     def __getstate__(self) -> dict:
         # The compiled call is bound to this module, so a copy must not inherit it.
         return {**self.__dict__, "_compiled_call": None}
 
+    def __setstate__(self, state: dict) -> None:
+        self.__dict__.update(state)
+
     # Registration
 
     def __setattr__(self, name: str, value: object) -> None:
-        if isinstance(value, (Parameter, Module)):
-            self._require_initialized()
-            registry = self._parameters if isinstance(value, Parameter) else self._modules
-            current = self._registry_of(name)
-            if current is self._parameters and registry is not current:
-                self._check_kind(current, name, value)
-            if current is not None and current is not registry:
-                delattr(self, name)
-        else:
-            registry = self._registry_of(name)
-        if registry is None:
-            object.__setattr__(self, name, value)
-        else:
-            self._store(registry, name, value)
+        registry = "_parameters" if isinstance(value, Parameter) else "_modules" if isinstance(value, Module) else None
+        _members.assign(self, name, value, registry)
 
     def __delattr__(self, name: str) -> None:
-        registry = self._registry_of(name)
-        if registry is not None:
-            del registry[name]
+        registry = _members.registry_of(self, name)
+        if registry is None:
+            object.__delattr__(self, name)
+        else:
+            del self.__dict__[registry][name]
             self._non_persistent_buffers_set.discard(name)
-        object.__delattr__(self, name)
 
     def __getattr__(self, name: str) -> object:
-        registry = self._registry_of(name)
-        if registry is not None:
-            return registry[name]
-        self._require_initialized(name)
+        # Every `self.weight` comes here, so the three registries are spelled out.
+        fields = self.__dict__
+        if "_modules" in fields:
+            if name in fields["_parameters"]:
+                return fields["_parameters"][name]
+            if name in fields["_modules"]:
+                return fields["_modules"][name]
+            if name in fields["_buffers"]:
+                return fields["_buffers"][name]
+        _members.require_initialized(self, f"has no attribute '{name}'")
         raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
 
-    def _require_initialized(self, missing: str | None = None) -> None:
-        if "_modules" not in self.__dict__:
-            problem = f"has no attribute '{missing}'" if missing else "cannot hold parameters, buffers or modules"
-            raise AttributeError(f"'{type(self).__name__}' object {problem} before its call of super().__init__()")
-
-    def _registry_of(self, name: str) -> dict | None:
-        fields = self.__dict__
-        for registry in _REGISTRIES:
-            if name in fields.get(registry, ()):
-                return fields[registry]
-        return None
-
-    def _check_kind(self, registry: dict, name: str, value: object) -> None:
-        kind = Parameter if registry is self._parameters else Module if registry is self._modules else weft.Tensor
-        if value is not None and not isinstance(value, kind):
-            raise TypeError(f"cannot assign a {type(value).__name__} to '{name}', which takes a {kind.__name__} or None")
-
-    def _store(self, registry: dict, name: str, value: object) -> None:
-        self._check_kind(registry, name, value)
-        registry[name] = value
-        self.__dict__[name] = value
-
-    def _register(self, kind: str, name: str, value: object) -> None:
-        self._require_initialized()
-        if not isinstance(name, str):
-            raise TypeError(f"a name in a module must be a str, not a {type(name).__name__}")
-        if not name or "." in name:
-            raise KeyError(f"a name in a module cannot be empty or hold a dot, as {name!r} does")
-        registry = self.__dict__[kind]
-        if name not in registry and (name in self.__dict__ or hasattr(type(self), name)):
-            raise KeyError(f"attribute '{name}' already exists")
-        self._store(registry, name, value)
+    def __dir__(self) -> list[str]:
+        names = [*dir(type(self)), *self.__dict__, *self._parameters, *self._buffers, *self._modules]
+        return [name for name in set(names) if not name[0].isdigit()]
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
-        self._register("_parameters", name, param)
+        _members.register(self, "_parameters", name, param)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
         """Adds a tensor that moves with the module but is not trained. Only a persistent one is in `state_dict`."""
-        self._register("_buffers", name, tensor)
+        _members.register(self, "_buffers", name, tensor)
         if persistent:
             self._non_persistent_buffers_set.discard(name)
         else:
             self._non_persistent_buffers_set.add(name)
 
     def add_module(self, name: str, module: Module | None) -> None:
-        self._register("_modules", name, module)
+        _members.register(self, "_modules", name, module)
 
     def register_module(self, name: str, module: Module | None) -> None:
         self.add_module(name, module)
@@ -153,78 +116,66 @@ class Module:
     # Traversal. Whatever is reachable under several names comes once, under the first.
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
-        names = {}
+        seen = set()
         for name, child in self._modules.items():
-            if child is not None and child not in names:
-                names[child] = name
-        return iter([(name, child) for child, name in names.items()])
+            if child is not None and child not in seen:
+                seen.add(child)
+                yield name, child
 
     def named_modules(
         self, memo: set | None = None, prefix: str = "", remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Module]]:
-        found = []
-        self._collect_modules(found, set() if memo is None else memo, prefix, remove_duplicate)
-        return iter(found)
-
-    def _collect_modules(self, found: list, seen: set, prefix: str, remove_duplicate: bool) -> None:
+        seen = set() if memo is None else memo
         if self in seen:
             return
         if remove_duplicate:
             seen.add(self)
-        found.append((prefix, self))
+        yield prefix, self
         for name, child in self._modules.items():
             if child is not None:
-                child._collect_modules(found, seen, _join(prefix, name), remove_duplicate)
-
-    def _named_tensors(self, kind: str, prefix: str, recurse: bool, remove_duplicate: bool) -> Iterator[tuple[str, Tensor]]:
-        found, seen = [], set()
-        for path, module in self.named_modules(None, prefix, remove_duplicate) if recurse else [(prefix, self)]:
-            for name, tensor in getattr(module, kind).items():
-                if tensor is not None and tensor not in seen:
-                    found.append((_join(path, name), tensor))
-                    if remove_duplicate:
-                        seen.add(tensor)
-        return iter(found)
+                yield from child.named_modules(seen, _members.join(prefix, name), remove_duplicate)
 
     def named_parameters(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Parameter]]:
-        return self._named_tensors("_parameters", prefix, recurse, remove_duplicate)
+        return _members.named_tensors(self, "_parameters", prefix, recurse, remove_duplicate)
 
     def named_buffers(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Tensor]]:
-        return self._named_tensors("_buffers", prefix, recurse, remove_duplicate)
+        return _members.named_tensors(self, "_buffers", prefix, recurse, remove_duplicate)
 
     def children(self) -> Iterator[Module]:
-        return iter([child for _, child in self.named_children()])
+        return (child for _, child in self.named_children())
 
     def modules(self, remove_duplicate: bool = True) -> Iterator[Module]:
-        return iter([module for _, module in self.named_modules(remove_duplicate=remove_duplicate)])
+        return (module for _, module in self.named_modules(remove_duplicate=remove_duplicate))
 
     def parameters(self, recurse: bool = True) -> Iterator[Parameter]:
-        return iter([parameter for _, parameter in self.named_parameters(recurse=recurse)])
+        return (parameter for _, parameter in self.named_parameters(recurse=recurse))
 
     def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
-        return iter([buffer for _, buffer in self.named_buffers(recurse=recurse)])
-
-    def _find(self, kind: str, target: str) -> object:
-        path, _, name = target.rpartition(".")
-        owner = self.get_submodule(path)
-        found = getattr(owner, kind).get(name)
-        if found is None:
-            raise AttributeError(f"{type(owner).__name__} has no '{name}' among its {kind[1:]}")
-        return found
+        return (buffer for _, buffer in self.named_buffers(recurse=recurse))
 
     def get_submodule(self, target: str) -> Module:
         """The descendant at a dotted path such as "blocks.0.mlp"."""
-        return self._find("_modules", target) if target else self
+        return _members.find(self, "_modules", target) if target else self
+
+    def set_submodule(self, target: str, module: Module, strict: bool = False) -> None:
+        """Puts `module` at a dotted path, where with `strict` there must already be one."""
+        if not target or not isinstance(module, Module):
+            raise ValueError("set_submodule takes a path that is not empty, and a module")
+        path, _, name = target.rpartition(".")
+        owner = self.get_submodule(path)
+        if strict or hasattr(owner, name):
+            owner.get_submodule(name)
+        setattr(owner, name, module)
 
     def get_parameter(self, target: str) -> Parameter:
-        return self._find("_parameters", target)
+        return _members.find(self, "_parameters", target)
 
     def get_buffer(self, target: str) -> Tensor:
-        return self._find("_buffers", target)
+        return _members.find(self, "_buffers", target)
 
     def apply(self, fn: Callable[[Module], None]) -> Module:
         """Calls `fn` on every descendant, children before their parent."""
@@ -268,7 +219,7 @@ class Module:
                     parameter.grad = None if gradient is None else fn(gradient)
         for name, buffer in list(self._buffers.items()):
             if buffer is not None:
-                self._store(self._buffers, name, fn(buffer))
+                self._buffers[name] = fn(buffer)
         return self
 
     def to(self, *args: object, **kwargs: object) -> Module:
@@ -287,6 +238,10 @@ class Module:
     def to_empty(self, *, device: device | str | None, recurse: bool = True) -> Module:
         """Gives every tensor fresh, unfilled memory on `device`: the way to leave `meta`."""
         return self._apply(lambda tensor: weft.empty_like(tensor, device=device), recurse)
+
+    def type(self, dst_type: dtype | str) -> Module:
+        """Converts every tensor, integer buffers too."""
+        return self._apply(lambda tensor: tensor.type(dst_type))
 
     def cpu(self) -> Module:
         return self.to("cpu")
@@ -308,12 +263,12 @@ class Module:
 
     # State
 
-    def state_dict(self, *, destination: dict | None = None, prefix: str = "", keep_vars: bool = False) -> dict[str, Tensor]:
+    def state_dict(self, destination: dict | None = None, prefix: str = "", keep_vars: bool = False) -> dict:
         """Parameters and persistent buffers by their dotted names. They share memory with the module."""
-        return _state.collect(self, {} if destination is None else destination, prefix, keep_vars)
+        return _state.collect(self, OrderedDict() if destination is None else destination, prefix, keep_vars)
 
     def load_state_dict(self, state_dict: dict, strict: bool = True, assign: bool = False) -> _state.IncompatibleKeys:
-        """Copies values in, or with `assign` adopts the tensors themselves. `strict` demands exactly this module's keys."""
+        """Copies values in, or with `assign` adopts the tensors themselves. `strict` demands exactly these keys."""
         return _state.load(self, state_dict, strict, assign)
 
     # Subclasses override these two to store themselves in another form.
@@ -322,7 +277,9 @@ class Module:
 
     # Hooks
 
-    def register_forward_pre_hook(self, hook: Callable, *, prepend: bool = False, with_kwargs: bool = False) -> RemovableHandle:
+    def register_forward_pre_hook(
+        self, hook: Callable, *, prepend: bool = False, with_kwargs: bool = False
+    ) -> RemovableHandle:
         """`hook(module, args)` may return new args; `hook(module, args, kwargs)` may return both."""
         return RemovableHandle(self._forward_pre_hooks, (hook, with_kwargs), prepend)
 
@@ -346,7 +303,11 @@ class Module:
 
     def register_state_dict_post_hook(self, hook: Callable) -> RemovableHandle:
         """`hook(module, state_dict, prefix, local_metadata)` may change the dict in place."""
-        return RemovableHandle(self._state_dict_hooks, hook)
+        return RemovableHandle(self._state_dict_hooks, (hook, False))
+
+    def _register_state_dict_hook(self, hook: Callable) -> RemovableHandle:
+        """The same, but it may also return another dict."""
+        return RemovableHandle(self._state_dict_hooks, (hook, True))
 
     def register_load_state_dict_pre_hook(self, hook: Callable) -> RemovableHandle:
         """`hook(module, state_dict, prefix, local_metadata, strict, missing_keys, unexpected_keys, error_msgs)`"""
@@ -365,12 +326,8 @@ class Module:
         """The settings that `repr` shows between the brackets."""
         return ""
 
-    def _child_lines(self) -> list[str]:
-        return [f"({name}): {child!r}" for name, child in self._modules.items()]
+    def _get_name(self) -> str:
+        return type(self).__name__
 
     def __repr__(self) -> str:
-        children = self._child_lines()
-        lines = "\n".join(self.extra_repr().splitlines() + children).splitlines()
-        if children or len(lines) > 1:
-            return type(self).__name__ + "(\n" + "".join([f"  {line}\n" for line in lines]) + ")"
-        return f"{type(self).__name__}({''.join(lines)})"
+        return _members.describe(self, [f"({name}): {child!r}" for name, child in self._modules.items()])

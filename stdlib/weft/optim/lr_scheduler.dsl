@@ -2,8 +2,14 @@
 
 import math
 
+import weft
 from weft._lacking import missing_names
 from weft.optim.optimizer import Optimizer
+
+
+def _own(rate: float | Tensor) -> float | Tensor:
+    """A rate that is a tensor is written in place, so whatever remembers one needs a copy."""
+    return rate.clone() if weft.is_tensor(rate) else rate
 
 
 class LRScheduler:
@@ -14,7 +20,7 @@ class LRScheduler:
             raise TypeError(f"a schedule takes an Optimizer, not a {type(optimizer).__name__}")
         for group in optimizer.param_groups:
             if last_epoch == -1:
-                group.setdefault("initial_lr", group["lr"])
+                group.setdefault("initial_lr", _own(group["lr"]))
             elif "initial_lr" not in group:
                 raise KeyError("to resume from last_epoch, every parameter group needs an 'initial_lr'")
         self.optimizer, self.last_epoch = optimizer, last_epoch
@@ -30,14 +36,16 @@ class LRScheduler:
     def get_last_lr(self) -> list[float]:
         return list(self._last_lr)
 
-    def step(self) -> None:
-        self.last_epoch += 1
-        self._set_rates(self.get_lr())
+    def step(self, epoch: int | None = None) -> None:
+        """Moves on by one step, or jumps to `epoch`."""
+        self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
+        jumps = epoch is not None and hasattr(self, "_get_closed_form_lr")
+        self._set_rates(self._get_closed_form_lr() if jumps else self.get_lr())
 
     def _set_rates(self, rates: list[float]) -> None:
-        self._last_lr = list(rates)
+        self._last_lr = [_own(rate) for rate in rates]
         for group, rate in zip(self.optimizer.param_groups, self._last_lr):
-            group["lr"] = rate
+            group["lr"] = group["lr"].fill_(rate) if weft.is_tensor(group["lr"]) else rate
 
     def state_dict(self) -> dict:
         return {name: value for name, value in self.__dict__.items() if name != "optimizer"}
@@ -91,10 +99,10 @@ class CosineAnnealingLR(LRScheduler):
 
     def _start(self) -> None:
         self.last_epoch += 1
-        if self.last_epoch == 0:
-            self._set_rates([group["lr"] for group in self.optimizer.param_groups])
-        else:
-            self._set_rates([self.eta_min + (base - self.eta_min) * self._height(self.last_epoch) for base in self.base_lrs])
+        self._set_rates([group["lr"] for group in self.optimizer.param_groups])
+
+    def _get_closed_form_lr(self) -> list[float]:
+        return [self.eta_min + (base - self.eta_min) * self._height(self.last_epoch) for base in self.base_lrs]
 
     def get_lr(self) -> list[float]:
         """Scales the current rates, so that a change made by hand or by another schedule carries on."""

@@ -14,7 +14,7 @@ def require_not_negative(**settings: float) -> None:
 
 
 class Optimizer:
-    """`params` holds tensors, (name, tensor) pairs, or groups: dicts of "params" and settings that override `defaults`."""
+    """`params` holds tensors, (name, tensor) pairs, or groups: dicts of "params" and settings of their own."""
 
     def __init__(self, params: Iterable[Tensor] | Iterable[dict], defaults: dict) -> None:
         if weft.is_tensor(params):
@@ -25,6 +25,13 @@ class Optimizer:
             raise ValueError("the optimizer got an empty parameter list")
         for group in groups if isinstance(groups[0], dict) else [{"params": groups}]:
             self.add_param_group(group)
+
+    def __getstate__(self) -> dict:
+        return {"defaults": self.defaults, "state": self.state, "param_groups": self.param_groups}
+
+    def __setstate__(self, state: dict) -> None:
+        """Subclasses extend this to bring older saved state up to date."""
+        self.__dict__.update(state)
 
     def add_param_group(self, param_group: dict) -> None:
         if not isinstance(param_group, dict):
@@ -76,35 +83,36 @@ class Optimizer:
         numbers = {}
         for number, parameter in enumerate(self._all_parameters()):
             numbers.setdefault(parameter, number)
-        return {
-            "state": {(numbers[key] if weft.is_tensor(key) else key): value for key, value in self.state.items()},
-            "param_groups": [{**group, "params": [numbers[p] for p in group["params"]]} for group in self.param_groups],
-        }
+        state = {(numbers[key] if weft.is_tensor(key) else key): value for key, value in self.state.items()}
+        groups = [{**group, "params": [numbers[p] for p in group["params"]]} for group in self.param_groups]
+        return {"state": state, "param_groups": groups}
 
     def load_state_dict(self, state_dict: dict) -> None:
-        """Takes copies of the saved settings and state, with tensors on the device and in the dtype of their parameter."""
+        """Takes copies of the saved settings and state. Tensors get the device and dtype of their parameter."""
         saved_groups = state_dict["param_groups"]
         ours, theirs = [[len(group["params"]) for group in groups] for groups in (self.param_groups, saved_groups)]
         if ours != theirs:
             raise ValueError(f"the state dict has parameter groups of sizes {theirs}, and the optimizer {ours}")
-        parameters = dict(zip([number for group in saved_groups for number in group["params"]], self._all_parameters()))
+        numbers = [number for group in saved_groups for number in group["params"]]
+        parameters = dict(zip(numbers, self._all_parameters()))
         state = defaultdict(dict)
         for key, value in state_dict["state"].items():
             if key in parameters:
                 state[parameters[key]] = _copy_for(parameters[key], value)
             else:
                 state[key] = copy.deepcopy(value)
-        self.state = state
-        self.param_groups = [
+        groups = [
             {**self.defaults, **copy.deepcopy(saved), "params": group["params"]}
             for group, saved in zip(self.param_groups, saved_groups)
         ]
+        self.__setstate__({"state": state, "param_groups": groups})
 
     def __repr__(self) -> str:
         lines = [f"{type(self).__name__} ("]
         for number, group in enumerate(self.param_groups):
             lines += [""] if number else []
-            lines += [f"Parameter Group {number}"] + [f"    {key}: {group[key]}" for key in sorted(group) if key != "params"]
+            lines += [f"Parameter Group {number}"]
+            lines += [f"    {key}: {group[key]}" for key in sorted(group) if key != "params"]
         return "\n".join(lines + [")"])
 
 
