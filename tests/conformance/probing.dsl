@@ -54,12 +54,21 @@ def _outcome(run, fn, given):
     return shown + sharing + "".join(changed) + (f" | gradients {_text(gradients)}" if gradients else "")
 
 
+def _resized(x, change):
+    shape = [change(size, dim) for dim, size in enumerate(x.shape)]
+    return counting(*shape, dtype=x.dtype) if x.is_floating_point() else counting(*shape, dtype=x.dtype) % 8
+
+
+_CHANGES = [lambda size, dim: size + 2, lambda size, dim: size if dim else 1, lambda size, dim: size if dim else 0]
+
+
 def probe(name, inputs, *uses, whole=True):
-    """Calls each use on copies of `inputs`. Weft must give the same with every size symbolic: in one graph, if `whole`."""
+    """Shows each use of copies of `inputs`. Compiled with symbolic sizes it must do the same, on inputs of other sizes too."""
+    resized = [[_resized(x, change) for x in inputs] for change in _CHANGES] if inputs else []
     for number, use in enumerate(uses, 1):
-        outcome = _outcome(_with_gradients, use, inputs)
-        print(f"{name} {number}: {outcome}")
-        if NATIVE:
-            compiled = _outcome(weft.compile(lambda *parts: _with_gradients(*parts), fullgraph=whole, dynamic=True), use, inputs)
-            if compiled != outcome:
-                print(f"{name} {number} compiled: {compiled}")
+        print(f"{name} {number}: {_outcome(_with_gradients, use, inputs)}")
+        compiled = weft.compile(lambda *parts: _with_gradients(*parts), fullgraph=whole, dynamic=True)
+        for given in [inputs, *resized] if NATIVE else []:
+            got, wanted = _outcome(compiled, use, given), _outcome(_with_gradients, use, given)
+            if got != wanted:
+                print(f"{name} {number} compiled: {[list(x.shape) for x in given]} gives {got}, not {wanted}")

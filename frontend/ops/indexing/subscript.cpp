@@ -59,6 +59,12 @@ Size slice_field(const Value& field) {
   return lang::to_int(field, lang::Use::Index);
 }
 
+// A bound such as `sys.maxsize` is brought to where arithmetic on it cannot overflow, which is still past the end of any memory.
+std::optional<Size> tamed(const std::optional<Size>& bound) {
+  constexpr int64_t kFar = int64_t{1} << 61;
+  return bound && bound->is_constant() ? Size(std::clamp(bound->constant(), -kFar, kFar)) : bound;
+}
+
 // `if_true` or `if_false`. A bound that changes between calls seldom changes sides, and guarding on its side keeps a length
 // such as (p + 1) - p constant. A bound from data cannot be guarded on, and a constant one must let the size vary freely.
 Size choose(bool guards, const Condition& condition, const Size& if_true, const Size& if_false) {
@@ -82,13 +88,12 @@ std::pair<Size, Size> clamp_bounds(const std::optional<Size>& start, const std::
   }
   Size end = size;
   if (stop && known(*stop < 0)) {
-    end = max(*stop, -INT64_MAX / 2) + size;
+    end = *stop + size;
   } else if (stop) {
     const bool guards = varies(stop) && !ir::depends_on_data(size);
     end = known(*stop >= 0) ? *stop : *stop + choose(guards, *stop < 0, size, 0);
     end = guards ? choose(true, end <= size, end, size) : min(end, size);
   }
-  if (first.is_constant()) first = std::min(first.constant(), INT64_MAX / 2);
   const bool guards = varies(start) || varies(stop);
   const Size length = at_least_zero(guards, end - first);
   return {varies(start) ? choose(true, first <= size, first, size) : min(first, size), length};
@@ -137,8 +142,8 @@ void Subscript::add_slice(const Value& slice) {
     const Value value = slice.as<lang::Slice>().get(index);
     return value.is_none() ? std::nullopt : std::optional(slice_field(value));
   };
-  const std::optional<Size> start = field(lang::Slice::kStart);
-  const std::optional<Size> stop = field(lang::Slice::kStop);
+  const std::optional<Size> start = tamed(field(lang::Slice::kStart));
+  const std::optional<Size> stop = tamed(field(lang::Slice::kStop));
   const std::optional<Size> step = field(lang::Slice::kStep);
   if (step && !expect(*step > 0)) raise(Error::ValueError, "step must be greater than zero");
   if (start || stop || step) {

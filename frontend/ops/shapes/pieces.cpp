@@ -103,7 +103,9 @@ Value chunk_op(const OpArguments& a) {
   const Size size = x.size(dim);
   const Size length = ceil_divide(size, chunks);
   if (known(equal(length * chunks, size))) return split_evenly(x, dim, length, chunks);
-  return split_evenly(x, dim, length, ir::select(equal(size, 0), chunks, ceil_divide(size, max(length, 1))));
+  const Size count = ir::select(equal(size, 0), chunks, ceil_divide(size, max(length, 1)));
+  // A size from data is taken to fill every chunk. Where it does not, the call is interpreted.
+  return split_evenly(x, dim, length, ir::depends_on_data(count) && expect(equal(count, chunks)) ? Size(chunks) : count);
 }
 
 // Writes each part, `lengths[i]` long, into a new tensor. A part that lacks the dimension `dim` gains it.

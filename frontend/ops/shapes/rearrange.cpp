@@ -27,7 +27,7 @@ Tensor roll(const Tensor& x, int dim, const Size& shift) {
   const Size size = max(x.size(dim), 1);
   const Tensor index = remainder(iota(x.size(dim), x.device()) - modulo(shift, size), size);
   Tensor y = run_gather(x, Lookup::along(x, dim, index));
-  if (Recording recording{kRoll, {x}}) recording.keep(DimensionList{dim}).keep(Scalar(shift)).finish(y);
+  if (Recording recording{kRoll, {x}}) recording.keep(DimensionList{dim}).keep(Scalar(modulo(shift, size))).finish(y);
   return y;
 }
 
@@ -202,7 +202,8 @@ Tensor pad_op(const OpArguments& a) {
   if (mode == "constant") return pad_with_constant(x, amounts, a.given(3) ? a.scalar(3) : Scalar(0));
   if (mode != "reflect" && mode != "replicate" && mode != "circular")
     raise(Error::NotImplementedError, "Unrecognised padding mode {}", mode);
-  if (a.given(3) && !a.scalar(3).is(0)) raise(Error::RuntimeError, "Padding mode \"{}\" doesn't take in value argument", mode);
+  if (a.given(3) && !expect(!a.scalar(3).as_condition()))
+    raise(Error::RuntimeError, "Padding mode \"{}\" doesn't take in value argument", mode);
   for (size_t i = 0; i < amounts.size(); i += 2) {
     x = pad_from_edges(x, x.rank() - 1 - static_cast<int>(i / 2), amounts[i], amounts[i + 1], mode);
   }

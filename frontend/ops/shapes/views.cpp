@@ -105,6 +105,9 @@ Tensor unsqueeze_op(const OpArguments& a) {
   return unsqueeze(x, a.dim(1, x.rank() + 1));
 }
 
+// A size from data is taken not to be 1. Where it turns out to be, the call is interpreted.
+bool is_one(const Size& size) { return ir::depends_on_data(size) ? !expect(!equal(size, 1)) : decide(equal(size, 1)); }
+
 Tensor squeeze_op(const OpArguments& a) {
   const Tensor x = a.tensor(0);
   const bool all = a[1].as<lang::Tuple>().size() == 0 && !a.given(2);
@@ -112,7 +115,7 @@ Tensor squeeze_op(const OpArguments& a) {
   Layout layout = x.layout();
   for (int dim = x.rank() - 1; dim >= 0; --dim) {
     const bool named = std::find(dims.begin(), dims.end(), dim) != dims.end();
-    if (named && decide(equal(x.size(dim), 1), "a squeeze")) select_layout(layout, dim, 0);
+    if (named && is_one(x.size(dim))) select_layout(layout, dim, 0);
   }
   return view_with_rule(x, std::move(layout), all ? kSqueezeAll : dims.size() == 1 ? kSqueezeOne : kSqueezeSome);
 }

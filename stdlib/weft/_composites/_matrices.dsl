@@ -42,9 +42,13 @@ def _coordinates(mask: Tensor, dtype: dtype | None) -> Tensor:
     return weft.stack(mask.nonzero(as_tuple=True)).to(dtype or weft.int64)
 
 
-def tril_indices(row: int, col: int, offset: int = 0, *, dtype: dtype | None = None, device: device | str | None = None) -> Tensor:
+def tril_indices(
+    row: int, col: int, offset: int = 0, *, dtype: dtype | None = None, device: device | str | None = None
+) -> Tensor:
     return _coordinates(weft.ones(row, col, dtype=weft.bool, device=device).tril(offset), dtype)
 
 
-def triu_indices(row: int, col: int, offset: int = 0, *, dtype: dtype | None = None, device: device | str | None = None) -> Tensor:
+def triu_indices(
+    row: int, col: int, offset: int = 0, *, dtype: dtype | None = None, device: device | str | None = None
+) -> Tensor:
     return _coordinates(weft.ones(row, col, dtype=weft.bool, device=device).triu(offset), dtype)

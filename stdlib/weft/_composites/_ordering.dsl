@@ -47,7 +47,7 @@ def searchsorted(
     rows = (sorted_sequence if sorter is None else sorted_sequence.gather(-1, sorter)).detach()
     values = weft.as_tensor(values, device=rows.device).detach()
     if rows.dim() != 1 and (rows.dim() == 0 or rows.shape[:-1] != values.shape[:-1]):
-        raise RuntimeError(f"searchsorted() cannot search rows of size {list(rows.shape)} for values of size {list(values.shape)}")
+        raise RuntimeError(f"searchsorted() cannot search rows of {rows.shape} for values of {values.shape}")
     targets = values.flatten() if rows.dim() == 1 else values
     size = rows.size(-1)
     step = 1
@@ -72,8 +72,11 @@ def isin(elements: Tensor | float, test_elements: Tensor | float, *, assume_uniq
     """`assume_unique` only promises something that this does not need."""
     elements = weft.as_tensor(elements)
     candidates = weft.as_tensor(test_elements, device=elements.device).flatten().sort().values
-    candidates = candidates[candidates == candidates] if candidates.is_floating_point() else candidates
-    found = searchsorted(candidates, elements, right=True) > searchsorted(candidates, elements)
+    if candidates.numel() == 0:
+        return weft.full_like(elements, invert, dtype=weft.bool)
+    # NaN sorts last, and a search would take it for the least.
+    places = searchsorted(candidates.nan_to_num(weft.inf, weft.inf, -weft.inf), elements)
+    found = candidates.take(places.clamp(max=candidates.numel() - 1)) == elements
     return ~found if invert else found
 
 

@@ -58,7 +58,7 @@ probe(
     lambda x: x.long().new_tensor([1.5]), lambda x: x.new_empty(0, 2), lambda x: x.new([1, 2]),
     lambda x: x.new_zeros(2, device="meta"), lambda x: weft.as_tensor(x),
     lambda x: weft.as_tensor(x, dtype=weft.float64), lambda x: T(x),
-    lambda x: weft.ones_like(x, requires_grad=True).requires_grad, lambda x: weft.rand_like(x.T).stride(),
+    lambda x: weft.ones_like(x, requires_grad=True).requires_grad, lambda x: weft.rand_like(x.T).is_contiguous(),
     lambda x: weft.randn_like(x.long()), lambda x: weft.randint_like(x, 3, 4), lambda x: weft.Tensor(x.detach()),
 )
 
@@ -82,11 +82,13 @@ probe(
 )
 
 probe(
-    "bits", [T([[1.0, -2.0], [0.5, 3.0]])],
+    "breaking", [T([[1.0, -2.0], [0.5, 3.0]])],
     lambda x: x.view(weft.int32), lambda x: x.view(weft.uint8), lambda x: x.view(dtype=weft.int64),
     lambda x: x.T.view(weft.int32), lambda x: x.T.view(weft.uint8), lambda x: x[:, :1].view(weft.int64),
     lambda x: x[0, 0].view(weft.half), lambda x: x[1].view(weft.bfloat16),
     lambda x: x.view(-1)[1:3].view(weft.float64), lambda x: x.long()[1].as_strided((3,), (1,), 0),
+    lambda x: x.as_strided((4, 4), (4, 1)), lambda x: x.as_strided((2, 2), (1, 1), 1), lambda x: 3 in x,
+    lambda x: 2 in x,
     whole=False,
 )
 

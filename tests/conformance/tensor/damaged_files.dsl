@@ -23,13 +23,13 @@ def nested(nesting, version="1"):
     return {"__metadata__": {"weft.version": version, "weft.nesting": nesting}}
 
 
-for header in [b"", b"{", b"[]", b'{"\xff": 1}', b"[" * 100000, {"t": 1}, {"__metadata__": {"n": 1}}, nested("1", "2"), nested("["),
-               nested('["dict", 1]'), nested('["dict", ["list"], 1]'), nested('["tensor", "t", false]'),
+for header in [b"", b"{", b"[]", b'{"\xff": 1}', b"[" * 100000, {"t": 1}, {"__metadata__": {"n": 1}}, nested("1", "2"),
+               nested("["), nested('["dict", 1]'), nested('["dict", ["list"], 1]'), nested('["tensor", "t", false]'),
                nested('["list",' * 500 + "1" + "]" * 500)]:
     refusal(header)
-for tensors in [[entry("F8_E4M3")], [entry(shape=(-2,))], [entry(shape=(3,))], [entry(shape=(2**62, 2**62))], [entry(offsets=(2, 0))],
-                [entry(offsets=(1, 3))], [entry(), entry()], [entry(shape=(1,), offsets=(0, 1))], [entry("BOOL")],
-                [entry(shape=(9,), offsets=(0, 9))], [entry(shape=(1,) * 12 + (2,))]]:
+for tensors in [[entry("F8_E4M3")], [entry(shape=(-2,))], [entry(shape=(3,))], [entry(shape=(2**62, 2**62))],
+                [entry(offsets=(2, 0))], [entry(offsets=(1, 3))], [entry(), entry()], [entry(shape=(1,), offsets=(0, 1))],
+                [entry("BOOL")], [entry(shape=(9,), offsets=(0, 9))], [entry(shape=(1,) * 12 + (2,))]]:
     refusal({f"t{i}": tensor for i, tensor in enumerate(tensors)}, b"\x01\x02")
 refusal({"t": entry(shape=(0, 2**62, 2**62), offsets=(0, 0))})
 for start in (b"PK\x03\x04" + bytes(60), b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9", b"version https://git-lfs"):

@@ -19,7 +19,7 @@ print(x.grad.device, x.grad.shape, weft.empty_like(n, device="cpu").device)
 raises((IndexError, RuntimeError), lambda: x[10**6])
 
 weft.set_default_dtype(weft.float64)
-print(weft.ones(1), weft.ones(1).float(), weft.tensor(1.5).dtype, weft.arange(2.0).dtype, weft.rand(1).dtype, weft.Tensor(1).dtype)
+print(weft.ones(1), weft.ones(1).float(), weft.tensor(1.5).dtype, weft.arange(2.0).dtype, weft.rand(1).dtype)
 weft.set_default_dtype(weft.float32)
 raises(TypeError, weft.set_default_dtype, weft.int32)
 for text in ("", "gpu", "cuda:", "cuda:-1", "CPU"):

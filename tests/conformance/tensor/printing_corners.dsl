@@ -25,12 +25,12 @@ print(weft.device("cpu") == "cpu", weft.device("cpu") == T(1).device, {weft.devi
 
 x, n = counting(2, 2).requires_grad_(), T([0, 1])
 for y in [
-    x.view(4), x.T.reshape(4), x.t(), x.T, x.mT, x.permute(1, 0), x.expand(1, 2, 2), x[None], x[0], x[:1], x[:, 0], x[0, :1], x[n],
-    x[x > 0], x[...], x.squeeze(), x.squeeze(0), x.unsqueeze(0), x.narrow(0, 0, 1), x.split(1)[0], x.split([2])[0], x.chunk(2)[0],
-    x.unbind()[0], weft.cat([x]), weft.stack([x]), x.repeat(1, 1), x.flip(0), x.roll(1, 0), x.tril(), x.triu(), x.clone(),
-    x.double(), x.T.contiguous(), x.flatten(), x.gather(0, n[None]), x.index_select(0, n), x.scatter(0, n[None], x), x.sort()[0],
+    x.view(4), x.T.reshape(4), x.t(), x.T, x.mT, x.permute(1, 0), x.expand(1, 2, 2), x[None], x[0], x[:1], x[:, 0], x[0, :1],
+    x[n], x[x > 0], x[...], x.squeeze(), x.squeeze(0), x.unsqueeze(0), x.narrow(0, 0, 1), x.split(1)[0], x.split([2])[0],
+    x.chunk(2)[0], x.unbind()[0], weft.cat([x]), weft.stack([x]), x.repeat(1, 1), x.flip(0), x.roll(1, 0), x.tril(), x.triu(),
+    x.clone(), x.double(), x.T.contiguous(), x.flatten(), x.gather(0, n[None]), x.index_select(0, n), x.scatter(0, n[None], x),
     x.scatter_add(0, n[None], x), x.index_add(0, n, x), x.index_copy(0, n, x), x.masked_select(x > 0), x.topk(1)[0],
-    F.pad(x, (1, 0)), x.repeat_interleave(2, 0), x.clone().copy_(x), x.diagonal(),
+    F.pad(x, (1, 0)), x.repeat_interleave(2, 0), x.clone().copy_(x), x.diagonal(), x.sort()[0],
 ]:
     print(repr(y).split("grad_fn=")[1])
 

@@ -63,11 +63,10 @@ probe(
     lambda x: x[0, 0].select(0, 0), lambda x: x.diagonal(), lambda x: x.diagonal(1), lambda x: x.diagonal(-2),
     lambda x: x.diagonal(9), lambda x: x.diagonal(1, 1, 0), lambda x: x.diagonal(0, 1, 1), lambda x: x[0].diagonal(),
     lambda x: x.diag(1), lambda x: x[0].diag(-1), lambda x: x[:0, 0].diag(1),
-    lambda x: x.as_strided((2, 2), (1, 2), 1), lambda x: x[1].as_strided((3, 2), (1, 1)),
-    lambda x: x.as_strided((4, 4), (4, 1)), lambda x: x.as_strided((2,), (-1,)), lambda x: x.as_strided((2,), (1, 1)),
-    lambda x: x.as_strided((2,), (1,), -1), lambda x: x.unfold(1, 2, 1), lambda x: x.unfold(0, 2, 2),
-    lambda x: x.T.unfold(0, 3, 1), lambda x: x.unfold(1, 5, 1), lambda x: x.unfold(1, 2, 0),
-    lambda x: x.unfold(1, 0, 1),
+    lambda x: x.as_strided((x.size(0), 2), (3, 2), 1), lambda x: x[1].as_strided((3, 2), (1, 1)),
+    lambda x: x.as_strided((2,), (-1,)), lambda x: x.as_strided((2,), (1, 1)), lambda x: x.as_strided((2,), (1,), -1),
+    lambda x: x.unfold(1, 2, 1), lambda x: x.unfold(0, 2, 2), lambda x: x.T.unfold(0, 3, 1),
+    lambda x: x.unfold(1, 5, 1), lambda x: x.unfold(1, 2, 0), lambda x: x.unfold(1, 0, 1),
 )
 
 probe(
