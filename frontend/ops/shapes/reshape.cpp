@@ -20,6 +20,14 @@ const GradientRule kCopy{"UnsafeViewBackward0", reshape_backward};
 
 using Test = bool (*)(const Condition&);
 
+bool always(const Condition& condition) { return known(condition); }
+bool guarded(const Condition& condition) { return decide(condition, kUse); }
+// Guards only on what holds. It suits a test whose failure can lose a view, but never give a wrong one.
+bool guarded_if_true(const Condition& condition) {
+  const std::optional<Scalar> present = ir::hint(condition);
+  return present ? !present->is(0) && decide(condition) : known(condition);
+}
+
 // Neighbouring dimensions that one stride walks through.
 struct Run {
   Size count;
@@ -27,10 +35,10 @@ struct Run {
 };
 
 // Innermost first, and at least one.
-absl::InlinedVector<Run, 4> runs_of(const Layout& layout, Test holds) {
+absl::InlinedVector<Run, 4> runs_of(const Layout& layout, Test is_single, Test holds) {
   absl::InlinedVector<Run, 4> runs;
   for (int dim = layout.rank() - 1; dim >= 0; --dim) {
-    if (holds(equal(layout.sizes[dim], 1))) continue;
+    if (is_single(equal(layout.sizes[dim], 1))) continue;
     if (!runs.empty() && holds(equal(layout.strides[dim], runs.back().count * runs.back().stride))) {
       runs.back().count *= layout.sizes[dim];
     } else {
@@ -42,8 +50,8 @@ absl::InlinedVector<Run, 4> runs_of(const Layout& layout, Test holds) {
 }
 
 // A view exists where each run is covered by whole dimensions of `sizes`, which has as many elements as `layout`.
-std::optional<Layout> layout_over_runs(const Layout& layout, const Sizes& sizes, Test holds) {
-  const auto runs = runs_of(layout, holds);
+std::optional<Layout> layout_over_runs(const Layout& layout, const Sizes& sizes, Test is_single, Test holds) {
+  const auto runs = runs_of(layout, is_single, holds);
   Layout result{sizes, Sizes(sizes.size()), layout.offset};
   size_t run = 0;
   Size covered = 1;
@@ -69,9 +77,15 @@ Layout dense_at(const Sizes& sizes, const Size& offset) {
 std::optional<Layout> known_view(const Layout& layout, const Sizes& sizes) {
   if (sizes.size() > kMaxRank) raise(Error::RuntimeError, "a tensor has at most {} dimensions, not {}", kMaxRank, sizes.size());
   if (known(equal(ir::element_count(layout.sizes), 0))) return dense_at(sizes, layout.offset);
-  if (auto view = layout_over_runs(layout, sizes, [](const Condition& c) { return known(c); })) return view;
+  if (auto view = layout_over_runs(layout, sizes, always, always)) return view;
   if (known(ir::is_contiguous(layout))) return dense_at(sizes, layout.offset);
   return std::nullopt;
+}
+
+// The view that serves this call and others like it, whichever sizes are 0 or 1 or come from data.
+std::optional<Layout> general_view(const Layout& layout, const Sizes& sizes) {
+  std::optional<Layout> view = known_view(layout, sizes);
+  return view ? view : layout_over_runs(layout, sizes, always, guarded_if_true);
 }
 
 // Whether `count` elements fill some of the innermost dimensions of `sizes` exactly.
@@ -101,7 +115,7 @@ Condition has_view(const Layout& layout, const Sizes& sizes) {
 
 std::optional<Layout> guarded_view(const Layout& layout, const Sizes& sizes, const Condition& viewable) {
   if (!decide(viewable, kUse)) return std::nullopt;
-  return layout_over_runs(layout, sizes, [](const Condition& c) { return decide(c, kUse); });
+  return layout_over_runs(layout, sizes, guarded, guarded);
 }
 
 Tensor view_or_copy(const Tensor& x, const Sizes& sizes, std::optional<Layout> layout) {
@@ -115,7 +129,7 @@ Tensor view_or_copy(const Tensor& x, const Sizes& sizes, std::optional<Layout> l
 // A script can tell a view from a copy by writing to it, so here a trace guards on which it is. Where only data can tell, it
 // copies, as sizes from data must not break a graph.
 Tensor observable_reshape(const Tensor& x, const Sizes& sizes) {
-  std::optional<Layout> layout = known_view(x.layout(), sizes);
+  std::optional<Layout> layout = general_view(x.layout(), sizes);
   if (!layout) {
     const Condition viewable = has_view(x.layout(), sizes);
     if (!ir::depends_on_data(viewable)) layout = guarded_view(x.layout(), sizes, viewable);
@@ -124,7 +138,7 @@ Tensor observable_reshape(const Tensor& x, const Sizes& sizes) {
 }
 
 Tensor view(const Tensor& x, const Sizes& sizes) {
-  std::optional<Layout> layout = known_view(x.layout(), sizes);
+  std::optional<Layout> layout = general_view(x.layout(), sizes);
   if (!layout) layout = guarded_view(x.layout(), sizes, has_view(x.layout(), sizes));
   if (!layout && decide(equal(x.element_count(), 0), kUse)) layout = dense_at(sizes, x.layout().offset);
   if (!layout) {
