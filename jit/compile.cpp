@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+#include <limits>
 #include <unordered_set>
 
 #include "ir/graph/verifier.h"
@@ -55,7 +57,7 @@ class PlannedGraph final : public CompiledGraph {
  public:
   PlannedGraph(Lowered lowered, std::vector<std::string> op_names)
       : labels_(is_debugging("time") ? label_steps(lowered) : std::vector<std::string>()),
-        seconds_(labels_.size()),
+        seconds_(labels_.size(), std::numeric_limits<double>::infinity()),
         executor_(std::move(lowered.plan)),
         op_names_(std::move(op_names)),
         kernel_count_(lowered.launch_count) {
@@ -76,19 +78,15 @@ class PlannedGraph final : public CompiledGraph {
   int kernel_count() const override { return kernel_count_; }
 
  private:
-  // After 1, 2, 4, 8... further runs, since a graph may live until the process ends.
+  // After runs 1, 2, 4, 8 and so on, since a graph may live until the process ends.
   void report_times() {
-    if (++runs_ < period_) return;
-    debug("time", "time of each step", [&] { return format_times(labels_, seconds_, runs_); });
-    std::ranges::fill(seconds_, 0);
-    runs_ = 0;
-    period_ *= 2;
+    if (!std::has_single_bit(++runs_)) return;
+    debug("time", fmt::format("least time of each step in {} runs", runs_), [&] { return format_times(labels_, seconds_); });
   }
 
   std::vector<std::string> labels_;
   std::vector<double> seconds_;
-  int64_t runs_ = 0;
-  int64_t period_ = 1;
+  uint64_t runs_ = 0;
   plan::Executor executor_;
   std::vector<std::string> op_names_;
   int kernel_count_;

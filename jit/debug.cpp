@@ -20,15 +20,15 @@ void debug(std::string_view topic, std::string_view title, absl::FunctionRef<std
 
 std::string to_string(const Step& step) { return step.node != nullptr ? to_string(*step.node) : to_string(step.kernel); }
 
-std::string format_times(std::span<const std::string> labels, std::span<const double> seconds, int64_t runs) {
+std::string format_times(std::span<const std::string> labels, std::span<const double> seconds) {
   std::string text;
   double total = 0;
   for (size_t i = 0; i < labels.size(); ++i) {
-    const double microseconds = 1e6 * seconds[i] / static_cast<double>(runs);
+    const double microseconds = 1e6 * seconds[i];
     total += microseconds;
     if (!labels[i].empty()) text += fmt::format("{:10.2f} us  {}\n", microseconds, labels[i]);
   }
-  return text + fmt::format("{:10.2f} us  in all, over {} runs", total, runs);
+  return text + fmt::format("{:10.2f} us  in all", total);
 }
 
 }  // namespace weft::jit

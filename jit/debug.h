@@ -16,7 +16,7 @@ void debug(std::string_view topic, std::string_view title, absl::FunctionRef<std
 
 // The first line names the step.
 std::string to_string(const Step& step);
-// One line for each label that is not empty, with the mean of its seconds over the runs.
-std::string format_times(std::span<const std::string> labels, std::span<const double> seconds, int64_t runs);
+// One line for each label that is not empty.
+std::string format_times(std::span<const std::string> labels, std::span<const double> seconds);
 
 }  // namespace weft::jit

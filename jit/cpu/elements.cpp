@@ -9,6 +9,8 @@
 namespace weft::jit {
 namespace {
 
+constexpr size_t kLineBytes = 64;
+
 Element memory_element(DType dtype) {
   if (dtype == DType::Bool) return Element::I8;
   return is_narrow_float(dtype) ? Element::I16 : register_element(dtype);
@@ -121,8 +123,12 @@ Term load(const Place& place, bool changes) {
 void store(const Place& place, const Term& value) {
   const Term raw = widen(to_memory(value, place.dtype), place.lanes);
   Code& code = *value.code;
-  if (is_plain(place))
-    return code.effect(fmt::format("store {}, {}, align {}", raw.typed(), place.pointer.typed(), size_of(place.dtype)));
+  if (is_plain(place)) {
+    const size_t alignment =
+        size_of(place.dtype) * (place.bypasses_caches ? std::min<size_t>(place.lanes, kLineBytes / size_of(place.dtype)) : 1);
+    return code.effect(fmt::format("store {}, {}, align {}{}", raw.typed(), place.pointer.typed(), alignment,
+                                   place.bypasses_caches ? ", !nontemporal !{i32 1}" : ""));
+  }
   const MaskedAccess access(place);
   code.effect(fmt::format("call void @llvm.masked.{}.{}.{}({}, {})", place.offsets ? "scatter" : "store", raw.type.suffix(),
                           access.address.type.suffix(), raw.typed(), access.text(place.dtype)));

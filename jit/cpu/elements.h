@@ -24,6 +24,7 @@ struct Place {
   int lanes = 1;
   std::optional<Term> offsets;  // from `pointer`, in elements, unless the lanes are neighbours
   std::optional<Term> mask;
+  bool bypasses_caches = false;  // for a store of whole, aligned vectors
 };
 
 Term advance(const Term& pointer, const Term& count, DType dtype);

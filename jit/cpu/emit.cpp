@@ -9,13 +9,13 @@
 
 #include "jit/cpu/evaluator.h"
 #include "jit/cpu/functions.h"
-#include "jit/loops/schedule.h"
 #include "runtime/plan/callbacks.h"
 
 namespace weft::jit {
 namespace {
 
 constexpr int64_t kTile = 2048;
+constexpr int64_t kFetchDistance = 512;  // in elements
 constexpr int kFewestLanes = 4;
 // Enough to hide the latency of an addition.
 constexpr int kMostAccumulators = 4;
@@ -42,6 +42,7 @@ class Emitter {
         is_tiled_(settle_rows(kernel_)),
         schedule_(schedule(kernel_)),
         lanes_(choose_lanes(kernel_, is_tiled_, level)),
+        traffic_(plan_traffic(kernel_, schedule_, lanes_)),
         values_(kernel_, code_, lanes_) {}
 
   EmittedKernel emit() {
@@ -55,10 +56,12 @@ class Emitter {
     clear_partials();
     code_.return_unless(compare("icmp slt", begin, end));
     code_.loop(begin, end, 1, [&](const Term& row) { emit_row(row); });
+    if (!traffic_.bypassing.empty()) code_.effect("call void @llvm.x86.sse.sfence()");
     result.text = fmt::format(
         "declare void @{}(i32, i32, ptr, i64) nounwind\n"
         "define void @kernel(ptr %arguments, i64 %begin, i64 %end, i64 %chunk, ptr %scratch) nounwind {{\n{}}}\n",
         runtime::plan::kApplyFunctionName, code_.finish());
+    result.reuses = traffic_.reuses;
     result.arguments = std::move(values_.arguments);
     result.scratch_bytes = scratch_bytes_;
     return result;
@@ -170,7 +173,8 @@ class Emitter {
   void emit_stores(const std::vector<const Store*>& targets) {
     std::vector<std::pair<Place, Term>> results;
     for (const Store* target : targets) {
-      const Place place = place_of(*target);
+      Place place = place_of(*target);
+      place.bypasses_caches = std::ranges::count(traffic_.bypassing, target) > 0;
       const bool assigns = target->kind == StoreKind::Assign;
       results.emplace_back(place, assigns ? values_.value(target->value)
                                           : values_.accumulate(target->reduction, load(place, true), place.dtype, target->value));
@@ -245,6 +249,18 @@ class Emitter {
     values_.define(accumulator.id, convert(total, accumulator.dtype, value.dtype));
   }
 
+  // A row is fetched while the one before it is worked on. A long one would not fit in the nearest cache.
+  void fetch_ahead(const RowPass& pass) {
+    if (values_.mask) return;
+    const Size distance = schedule_.passes.size() > 1 ? ir::max(kFetchDistance, inner_count()) : Size(kFetchDistance);
+    const int locality = estimate(distance) > 2 * kFetchDistance ? 2 : 3;
+    for (const Stream& stream : traffic_.fetches[&pass - schedule_.passes.data()]) {
+      const Place place = values_.locate(stream.memory, *stream.index);
+      const Term ahead = advance(place.pointer, values_.size(distance), place.dtype);
+      code_.effect(fmt::format("call void @llvm.prefetch.p0({}, i32 0, i32 {}, i32 1)", ahead.typed(), locality));
+    }
+  }
+
   void emit_pass(const RowPass& pass) {
     const size_t earlier_keeps = keeps_.size();
     for (const ValueId id : pass.keeps) {
@@ -259,6 +275,7 @@ class Emitter {
       for (const Accumulator& accumulator : accumulators) continue_reduction(accumulator, copy);
       for (const Keep& keep : std::span(keeps_).subspan(earlier_keeps)) store(place_of(keep), values_.value(keep.id));
       emit_stores(pass.stores);
+      fetch_ahead(pass);
     });
     for (const Accumulator& accumulator : accumulators) finish_reduction(accumulator);
   }
@@ -273,6 +290,7 @@ class Emitter {
   bool is_tiled_;
   Schedule schedule_;
   int lanes_;
+  TrafficPlan traffic_;
   Code code_;
   Evaluator values_;
   std::optional<std::pair<Term, Term>> tile_;  // the row's part of the last dimension

@@ -1,7 +1,7 @@
 // From the loop form to LLVM IR with explicit vectors.
 #pragma once
 
-#include "jit/loops/kernel.h"
+#include "jit/cpu/traffic.h"
 #include "runtime/core/cpu.h"
 
 namespace weft::jit {
@@ -19,6 +19,7 @@ struct EmittedKernel {
   Size rows;
   Size row_length;
   Size scratch_bytes;
+  std::vector<Reuse> reuses;
 };
 
 EmittedKernel emit_kernel(Kernel kernel, runtime::VectorLevel level);

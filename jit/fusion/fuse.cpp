@@ -124,13 +124,14 @@ class Fuser {
     const Position earliest = dependencies.empty() ? last_check_ : std::max(last_check_, dependencies[0]->position);
     // Such as an optimizer's step counts.
     const bool is_lone_number = dependencies.empty() && kernel.rank() == 0;
+    const bool is_small = estimate(ir::element_count(kernel.sizes())) <= kSmallKernel;
     for (Task* task : is_lone_number ? lone_numbers_ : find_candidates(kernel, dependencies)) {
+      if (is_small && task->position.first > earliest.first) continue;
       const bool must_move = task->position < earliest;
       if ((must_move && task->has_dependents) || !try_merge(task->step.kernel, kernel)) continue;
       if (must_move) task->position = end();
       return task;
     }
-    const bool is_small = estimate(ir::element_count(kernel.sizes())) <= kSmallKernel;
     Task* task = &tasks_.emplace_back(Task{.step = {.kernel = kernel}, .position = is_small ? after(earliest) : end()});
     if (is_lone_number) lone_numbers_ = {task};
     return task;

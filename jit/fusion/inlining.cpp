@@ -13,6 +13,11 @@ constexpr int kCheapCost = 8;
 // A loop that reads under this fraction of a result computes those elements itself, whatever they cost.
 constexpr int64_t kSparseRead = 16;
 
+// A loop computes a value that is constant along its rows, if that takes at most this much and a row is this many times longer.
+// It then need not wait for the small kernel that is the value's home.
+constexpr int kMostRowCost = 64;
+constexpr int64_t kElementsPerRowCost = 8;
+
 bool is_empty(const ir::Layout& layout) {
   return std::ranges::any_of(layout.sizes, [](const Size& size) { return size.same(0); });
 }
@@ -26,6 +31,11 @@ bool is_broadcast(const ir::Layout& layout) {
 
 bool repeats_elements(const Index& index) {
   return index.lookups.empty() && std::ranges::any_of(index.strides, [](const Size& stride) { return stride.same(0); });
+}
+
+bool is_negligible_per_row(int cost, const Index& index, const Kernel& kernel) {
+  return cost <= kMostRowCost && kernel.rank() > 1 && index.lookups.empty() && index.strides.back().same(0) &&
+         estimate(kernel.dimensions.back().size) >= cost * kElementsPerRowCost;
 }
 
 // The number of different positions that `index` takes.
@@ -56,9 +66,11 @@ bool reads_all_once(const ir::Buffer& buffer, const Index& index, const Kernel& 
 void Inlining::defer(const ir::Node& node) {
   State state{
       .elementwise = true, .pending = true, .cheap = !node.is(Primitive::Gather), .cost = cost_of(node.operation.function)};
+  state.full_cost = state.cost;
   for (const ir::Operand& operand : node.operands) {
     if (operand.is_scalar()) continue;
     const State& input = states[operand.buffer];
+    state.full_cost = std::min(state.full_cost + input.full_cost, kMostRowCost + 1);
     if (input.pending) state.depth = std::max(state.depth, input.depth + 1);
     if (is_broadcast(operand.layout)) continue;
     const ir::Buffer* source = input.cheap ? input.source : operand.buffer;
@@ -77,6 +89,7 @@ bool Inlining::should_compute(const ir::Buffer& buffer, const Index& index, cons
   for (const ir::Operand& operand : buffer.producer->operands) {
     if (!operand.is_scalar() && states[operand.buffer].overwritten) return false;
   }
+  if (!state.pending && is_negligible_per_row(state.full_cost, index, kernel)) return true;
   if (state.in_memory) return state.cheap && state.source == nullptr;
   if (state.cheap) return true;
   const Size count = ir::element_count(buffer.layout.sizes);

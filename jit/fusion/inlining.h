@@ -30,7 +30,8 @@ class Inlining {
     bool cheap = false;
     int cost = 0;
     const ir::Buffer* source = nullptr;
-    int depth = 0;  // of the chain of pending results that ends in it
+    int full_cost = 0;  // with all the elementwise work that leads to it, up to a limit
+    int depth = 0;      // of the chain of pending results that ends in it
   };
 
   // Makes an elementwise node's result pending.

@@ -31,7 +31,7 @@ class Lowering {
     builder_.finish();
     result_.origins.resize(builder_.plan.steps.size());
     std::ranges::reverse(builder_.plan.undos);
-    plan_memory(builder_.plan);
+    plan_memory(builder_.plan, handovers_);
     result_.plan = std::move(builder_.plan);
     return std::move(result_);
   }
@@ -102,6 +102,9 @@ class Lowering {
         launch.arguments.push_back({builder_.block_of(memory), builder_.slot_of(number.as_size() * size_of(memory->dtype))});
       }
     }
+    for (const auto& [operand, result] : emitted.reuses) {
+      handovers_.emplace(builder_.plan.steps.size(), Handover{builder_.block_of(operand), builder_.block_of(result)});
+    }
     builder_.add(std::move(launch));
     result_.kernel_texts.push_back(std::move(emitted.text));
     ++result_.launch_count;
@@ -110,6 +113,7 @@ class Lowering {
 
   PlanBuilder builder_;
   bool verify_;
+  Handovers handovers_;
   Lowered result_;
 };
 

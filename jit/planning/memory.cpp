@@ -82,7 +82,7 @@ std::vector<Life> find_lives(const Plan& plan) {
 
 }  // namespace
 
-void plan_memory(Plan& plan) {
+void plan_memory(Plan& plan, const Handovers& handovers) {
   // Outputs that no step writes are allocated here, after their sizes are computed.
   plan.steps.push_back({.action = Compute{}});
   const std::vector<Life> lives = find_lives(plan);
@@ -105,6 +105,14 @@ void plan_memory(Plan& plan) {
   };
   Arena arena;
   for (size_t step = 0; step < plan.steps.size(); ++step) {
+    for (auto [entry, end] = handovers.equal_range(step); entry != end; ++entry) {
+      const auto [operand, result] = entry->second;
+      if (std::ranges::count(births[step], result) == 0 || std::ranges::count(deaths[step], operand) == 0) continue;
+      if (lives[operand].first == step || bytes_of(operand) != bytes_of(result)) continue;
+      plan.blocks[result].place = plan.blocks[operand].place;
+      std::erase(births[step], result);
+      std::erase(deaths[step], operand);
+    }
     for (const BlockId id : births[step]) plan.blocks[id].place = arena.take(bytes_of(id));
     for (const BlockId id : deaths[step]) arena.give_back(plan.blocks[id].place, bytes_of(id));
   }

@@ -81,7 +81,8 @@ bool Executor::run_steps(std::span<Memory> outputs) {
     }
     if (!std::visit([this](const auto& action) { return perform(action); }, step.action)) return false;
     for (const BlockId id : step.releases) allocations_[id] = Memory();
-    if (!seconds_.empty()) seconds_[step_] += std::chrono::duration<double>(Clock::now() - start).count();
+    if (!seconds_.empty())
+      seconds_[step_] = std::min(seconds_[step_], std::chrono::duration<double>(Clock::now() - start).count());
   }
   return true;
 }

@@ -18,7 +18,7 @@ class Executor {
   [[nodiscard]] bool run(std::span<std::byte* const> inputs, std::span<const ScalarSlot> scalar_inputs, std::span<Memory> outputs,
                          std::span<ScalarSlot> scalar_outputs);
 
-  // From now on, adds the time that each step takes to its entry.
+  // From now on, lowers each entry to the least time that its step takes.
   void time_steps(std::span<double> seconds) { seconds_ = seconds; }
 
  private:

@@ -60,6 +60,13 @@ TEST(Fusion, LongSumsDoNotStall) {
   program.expect_agreement({{100}, {3'000'000}}, 64);
 }
 
+TEST(Fusion, LargeResultsOfAnyWidthBypassTheCaches) {
+  Program program;
+  const Tensor x = integers(program, {4096}).expand({4096, 4096});
+  for (const DType dtype : {DType::BFloat16, DType::Float32}) program.output(program.apply(Function::Copy, {x}, dtype));
+  program.expect_agreement();
+}
+
 TEST(Checks, AFailureTakesBackEarlierStores) {
   Program program;
   const Tensor x = integers(program, {4, 40});

@@ -19,22 +19,24 @@ Tensor at_own_class(const Tensor& g, const Tensor& classes, const Size& count) {
   return where(eq(positions_along(count, class_dim(classes), classes.rank(), classes.device()), classes), g, 0);
 }
 
-enum Slot : uint8_t { kDims, kClasses, kLogits, kLargest, kLogTotal };
+enum Slot : uint8_t { kDims, kClasses, kLogits, kLargest, kTotal };
 
 const GradientRule kNegatedScores{
     "NllLossBackward0", [](Backward& b) {
       b.set(0, at_own_class(-with_reduced_dims(b, b.grad()), b.saved(kClasses), b.input_sizes(0)[b.dims(kDims)[0]]));
     }};
 
-const GradientRule kSurprisals{
-    "NllLossBackward0", [](Backward& b) {
-      const DimensionList dims = b.dims(kDims);
-      const Tensor g = with_reduced_dims(b, b.grad());
-      const Tensor logits = widen(b.saved(kLogits));
-      // The saved statistics have no history, which the next derivative needs.
-      const Tensor probabilities = grad_enabled() ? softmax(logits, dims) : exp(logits - b.saved(kLargest) - b.saved(kLogTotal));
-      b.set(0, probabilities * g - at_own_class(g, b.saved(kClasses), logits.size(dims[0])));
-    }};
+const GradientRule kSurprisals{"NllLossBackward0", [](Backward& b) {
+                                 const DimensionList dims = b.dims(kDims);
+                                 const Tensor g = with_reduced_dims(b, b.grad());
+                                 const Tensor logits = widen(b.saved(kLogits));
+                                 // The saved statistics have no history, which the next derivative needs.
+                                 // Without it, the exponentials are those of the forward pass, which a compiled step computes
+                                 // once.
+                                 const Tensor shares = grad_enabled() ? softmax(logits, dims) * g
+                                                                      : exp(logits - b.saved(kLargest)) * (g / b.saved(kTotal));
+                                 b.set(0, shares - at_own_class(g, b.saved(kClasses), logits.size(dims[0])));
+                               }};
 
 // -scores[class] at each position, in at least float32.
 Tensor negated_scores(const Tensor& scores, const Tensor& classes) {
@@ -49,15 +51,15 @@ Tensor negated_scores(const Tensor& scores, const Tensor& classes) {
 Tensor surprisals(const Tensor& logits, const Tensor& classes) {
   const DimensionList dims{class_dim(logits)};
   Tensor largest;
-  Tensor log_total;
+  Tensor total;
   Tensor y = untaped([&] {
     const Tensor wide = widen(logits);
     largest = run_reduce(Reduction::Max, wide, dims);
-    log_total = log(sum(exp(wide - largest), dims, true));
-    return drop_reduced(log_total - (gather(logits, dims[0], classes) - largest), dims, false);
+    total = sum(exp(wide - largest), dims, true);
+    return drop_reduced(log(total) - (gather(logits, dims[0], classes) - largest), dims, false);
   });
   if (Recording recording{kSurprisals, {logits}})
-    recording.keep(dims).save(classes).save(logits).save(largest).save(log_total).finish(y);
+    recording.keep(dims).save(classes).save(logits).save(largest).save(total).finish(y);
   return y;
 }
 
