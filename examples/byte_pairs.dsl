@@ -8,6 +8,17 @@ import unicodedata
 CONTRACTIONS = ("'s", "'t", "'re", "'ve", "'m", "'ll", "'d")
 
 
+def read_json_object(path: str) -> dict:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            found = json.load(file)
+    except ValueError as error:
+        raise ValueError(f"{path} is not JSON: {error}") from None
+    if not isinstance(found, dict):
+        raise ValueError(f"{path} holds a {type(found).__name__}, not a JSON object")
+    return found
+
+
 def byte_symbols() -> list[str]:
     """The vocabulary spells each byte as a visible character: itself where it is one, else the next from 256 up."""
     symbols, spare = [], 256
@@ -53,11 +64,10 @@ class Tokenizer:
     """Reads a `tokenizer.json` of the byte-level BPE kind."""
 
     def __init__(self, path: str) -> None:
-        with open(path, encoding="utf-8") as file:
-            description = json.load(file)
+        description = read_json_object(path)
         model, splitter = description.get("model") or {}, description.get("pre_tokenizer") or {}
         splits_like_gpt2 = splitter.get("type") == "ByteLevel" and not splitter.get("add_prefix_space")
-        if "merges" not in model or not splits_like_gpt2 or description.get("normalizer"):
+        if "vocab" not in model or "merges" not in model or not splits_like_gpt2 or description.get("normalizer"):
             raise ValueError(f"{path} does not describe a byte-level BPE tokenizer like GPT-2's")
         self.ids = model["vocab"]
         self.special_ids = {token["content"]: token["id"] for token in description.get("added_tokens", [])}

@@ -6,12 +6,11 @@ MODEL_DIR holds config.json, model.safetensors and tokenizer.json of openai-comm
 from __future__ import annotations
 
 import argparse
-import json
 import os
 
 import weft
 import weft.nn.functional as F
-from byte_pairs import Tokenizer
+from byte_pairs import Tokenizer, read_json_object
 from weft import Tensor
 
 # Settings of config.json that the code below takes for granted.
@@ -22,19 +21,31 @@ ASSUMED = {
     "scale_attn_by_inverse_layer_idx": False,
     "tie_word_embeddings": True,
 }
+NEEDED = ("n_layer", "n_head", "n_embd", "n_positions", "layer_norm_epsilon")
+LAYER_PARTS = ("ln_1", "attn.c_attn", "attn.c_proj", "ln_2", "mlp.c_fc", "mlp.c_proj")
+
+
+def require(names: list[str], present: dict, path: str) -> None:
+    for name in names:
+        if name not in present:
+            raise ValueError(f"{path} has no {name}, so it is not that of a GPT-2")
 
 
 class GPT2:
     """Computes straight on the mapped file's tensors, so loading copies nothing."""
 
     def __init__(self, folder: str) -> None:
-        with open(os.path.join(folder, "config.json"), encoding="utf-8") as file:
-            self.config = json.load(file)
+        config_path, weights_path = os.path.join(folder, "config.json"), os.path.join(folder, "model.safetensors")
+        self.config = read_json_object(config_path)
         for name, value in ASSUMED.items():
             if self.config.get(name, value) != value:
-                raise ValueError(f"{folder} has {name}={self.config[name]!r}, and this program needs {value!r}")
-        stored = weft.load(os.path.join(folder, "model.safetensors"))
+                raise ValueError(f"{config_path} has {name}={self.config[name]!r}, and this program needs {value!r}")
+        require(NEEDED, self.config, config_path)
+        stored = weft.load(weights_path)
         self.weights = {name.removeprefix("transformer."): tensor.float() for name, tensor in stored.items()}
+        parts = [f"h.{layer}.{part}" for layer in range(self.config["n_layer"]) for part in LAYER_PARTS] + ["ln_f"]
+        names = ["wte.weight", "wpe.weight"] + [f"{part}.{kind}" for part in parts for kind in ("weight", "bias")]
+        require(names, self.weights, weights_path)
 
     def norm(self, name: str, x: Tensor) -> Tensor:
         weight, bias = self.weights[name + ".weight"], self.weights[name + ".bias"]
@@ -44,12 +55,13 @@ class GPT2:
         return weft.addmm(self.weights[name + ".bias"], x, self.weights[name + ".weight"])
 
     def attend(self, name: str, x: Tensor, keys: Tensor, values: Tensor, start: int) -> Tensor:
-        q, k, v = self.project(name + ".c_attn", x).view(len(x), 3, self.config["n_head"], -1).permute(1, 2, 0, 3).unbind()
+        packed = self.project(name + ".c_attn", x).view(len(x), 3, self.config["n_head"], -1)
+        q, k, v = packed.permute(1, 2, 0, 3).unbind()
         end = start + len(x)
         keys[:, start:end] = k
         values[:, start:end] = v
-        mixed = F.scaled_dot_product_attention(q[None], keys[None, :, :end], values[None, :, :end], is_causal=len(x) > 1)
-        return self.project(name + ".c_proj", mixed[0].transpose(0, 1).flatten(1))
+        mixed = F.scaled_dot_product_attention(q, keys[:, :end], values[:, :end], is_causal=len(x) > 1)
+        return self.project(name + ".c_proj", mixed.transpose(0, 1).flatten(1))
 
     def next_token(self, ids: Tensor, cache: list[tuple[Tensor, Tensor]], start: int) -> Tensor:
         """The likeliest token after `ids`: the whole prompt at position 0, or one token at any position."""
@@ -88,7 +100,7 @@ def main(arguments: list[str] | None = None) -> None:
         parser.error("--tokens must be at least 0")
     for name in ("config.json", "model.safetensors", "tokenizer.json"):
         if not os.path.isfile(os.path.join(options.model_dir, name)):
-            raise FileNotFoundError(f"{options.model_dir} has no {name}: download it from the model openai-community/gpt2")
+            raise FileNotFoundError(f"{options.model_dir} has no {name}: get it from openai-community/gpt2")
 
     tokenizer = Tokenizer(os.path.join(options.model_dir, "tokenizer.json"))
     prompt = tokenizer.encode(options.prompt)

@@ -1,6 +1,7 @@
 """Trains a character-level GPT, with each whole step compiled as one graph, and prints what it writes.
 
-Halfway through, it saves a checkpoint, and trains on with a new model and optimizer that it loads from the file.
+It saves a checkpoint at each report. Halfway through, it loads a new model and optimizer from that file and trains on
+with those, as --resume does for a run that was stopped.
 """
 
 from __future__ import annotations
@@ -21,13 +22,25 @@ REPORTS_PER_HALF = 3
 
 @dataclass
 class Settings:
-    steps: int
-    layers: int
-    heads: int
-    context: int
-    batch: int
-    lr: float
     alphabet: str
+    steps: int = 1200
+    layers: int = 4
+    heads: int = 4
+    context: int = 64
+    batch: int = 16
+    lr: float = 3e-3
+    seed: int = 0
+
+
+OPTION_HELP = {
+    "steps": "steps in all, also with --resume",
+    "layers": "transformer blocks",
+    "heads": f"each adds {HEAD_SIZE} to the model's width",
+    "context": "characters that the model sees at once",
+    "batch": "windows of text in a step",
+    "lr": "the peak learning rate",
+    "seed": "for the weights, the batches and the sample",
+}
 
 
 def rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
@@ -57,7 +70,8 @@ class GPT(nn.Module):
         self.embed = nn.Embedding(letters, dim)
         self.blocks = nn.ModuleList([Block(dim) for _ in range(settings.layers)])
         self.norm, self.head = nn.LayerNorm(dim), nn.Linear(dim, letters)
-        angles = weft.outer(weft.arange(settings.context).float(), 1000.0 ** (-weft.arange(0, HEAD_SIZE, 2) / HEAD_SIZE))
+        rates = 1000.0 ** (-weft.arange(0, HEAD_SIZE, 2) / HEAD_SIZE)
+        angles = weft.outer(weft.arange(settings.context).float(), rates)
         self.register_buffer("cos", angles.cos(), persistent=False)
         self.register_buffer("sin", angles.sin(), persistent=False)
 
@@ -72,6 +86,7 @@ class Training:
     """Everything that a checkpoint holds: settings, model, optimizer, schedule and the random state."""
 
     def __init__(self, settings: Settings) -> None:
+        weft.manual_seed(settings.seed)
         self.settings, self.model = settings, GPT(settings)
         groups = [
             {"params": [p for p in self.model.parameters() if p.dim() > 1], "weight_decay": 0.1},
@@ -101,11 +116,14 @@ class Training:
         self.schedule.step()
         return loss.detach()
 
-    def train_until(self, last: int, text: Tensor) -> None:
+    def train_until(self, last: int, text: Tensor, checkpoint: str) -> None:
         stretch = math.ceil((last - self.steps_done) / REPORTS_PER_HALF)
         while self.steps_done < last:
             steps = range(self.steps_done, min(self.steps_done + stretch, last))
             losses = [self.step(text).item() for _ in weft.progress(steps, desc="training")]
+            if not math.isfinite(losses[-1]):
+                raise FloatingPointError(f"the loss is {losses[-1]} at step {self.steps_done}: try a lower --lr")
+            self.save(checkpoint)
             print(f"step {self.steps_done}: training loss {sum(losses) / len(losses):.3f}", flush=True)
 
     def save(self, path: str) -> None:
@@ -129,7 +147,8 @@ def held_out_loss(model: GPT, settings: Settings, text: Tensor) -> float:
     """Nats per character, over every character of `text` but the first."""
     count, shape = len(text) - 1, (-1, settings.batch, settings.context)
     padding = -count % (settings.batch * settings.context)
-    inputs, targets = F.pad(text[:-1], (0, padding)).view(shape), F.pad(text[1:], (0, padding), value=-100).view(shape)
+    inputs = F.pad(text[:-1], (0, padding)).view(shape)
+    targets = F.pad(text[1:], (0, padding), value=-100).view(shape)
 
     @weft.compile(fullgraph=True)
     def total_loss(ids: Tensor, following: Tensor) -> Tensor:
@@ -156,18 +175,21 @@ def sample(model: GPT, settings: Settings, opening: Tensor, length: int, tempera
 
 def read_text(path: str) -> str:
     """A file's text, or that of all the .dsl files under a folder."""
-    if not os.path.isdir(path):
-        with open(path, encoding="utf-8") as file:
+    if os.path.isdir(path):
+        paths = [os.path.join(path, name) for name in sorted(os.listdir(path))]
+        return "".join([read_text(inner) for inner in paths if inner.endswith(".dsl") or os.path.isdir(inner)])
+    try:
+        with open(path, encoding="utf-8-sig") as file:
             return file.read()
-    paths = [os.path.join(path, name) for name in sorted(os.listdir(path))]
-    return "".join([read_text(inner) for inner in paths if inner.endswith(".dsl") or os.path.isdir(inner)])
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text: {error}") from None
 
 
 def encode_and_split(text: str, settings: Settings) -> tuple[Tensor, Tensor]:
     """The first nine tenths, for training, and the last tenth."""
     needed = 10 * (settings.context + 1)
     if len(text) < needed:
-        raise ValueError(f"the text has {len(text)} characters, and a context of {settings.context} needs at least {needed}")
+        raise ValueError(f"the text has {len(text)} characters, and a context of {settings.context} needs {needed}")
     numbers = {letter: number for number, letter in enumerate(settings.alphabet)}
     ids, cut = weft.tensor([numbers[letter] for letter in text]), len(text) * 9 // 10
     return ids[:cut], ids[cut:]
@@ -176,35 +198,42 @@ def encode_and_split(text: str, settings: Settings) -> tuple[Tensor, Tensor]:
 def parse_arguments(arguments: list[str] | None) -> argparse.Namespace:
     library = os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "stdlib")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--text", default=library, help="a UTF-8 file to learn from (default: Weft's standard library)")
-    parser.add_argument("--steps", type=int, default=1200)
-    parser.add_argument("--layers", type=int, default=4)
-    parser.add_argument("--heads", type=int, default=4, help=f"each adds {HEAD_SIZE} to the model's width")
-    parser.add_argument("--context", type=int, default=64, help="characters that the model sees at once")
-    parser.add_argument("--batch", type=int, default=16)
-    parser.add_argument("--lr", type=float, default=3e-3, help="the peak learning rate")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--sample", type=int, default=400, help="characters to write at the end")
+    parser.add_argument("--text", default=library, help="a UTF-8 file to learn from (default: Weft's own library)")
+    for name, words in OPTION_HELP.items():
+        default = getattr(Settings, name)
+        parser.add_argument(f"--{name}", type=type(default), help=f"{words} (default: {default})")
+    parser.add_argument("--sample", type=int, default=400, help="characters to write at the end (default: 400)")
     parser.add_argument("--checkpoint", default="train_gpt.safetensors", help="the file to save to")
-    parser.add_argument("--resume", action="store_true", help="go on from the checkpoint, with the settings stored in it")
+    parser.add_argument("--resume", action="store_true", help="go on from the checkpoint, with its settings")
     options = parser.parse_args(arguments)
-    for name in ("steps", "layers", "heads", "context", "batch"):
-        if getattr(options, name) < 1:
-            parser.error(f"--{name} must be at least 1")
+    for name in ("steps", "layers", "heads", "context", "batch", "lr", "sample"):
+        value = getattr(options, name)
+        if value is not None and not 0 < value < math.inf:
+            parser.error(f"--{name} must be above 0 and finite, not {value}")
+    if os.path.isdir(options.checkpoint) or not os.path.isdir(os.path.dirname(options.checkpoint) or "."):
+        parser.error(f"--checkpoint must name a file in a folder that exists, not {options.checkpoint}")
     return options
 
 
 def begin(options: argparse.Namespace, text: str) -> Training:
-    alphabet = "".join(sorted(set(text)))
-    if options.resume:
-        training = Training.load(options.checkpoint)
-        if training.settings.alphabet != alphabet:
-            raise ValueError(f"{options.checkpoint} was trained on other characters than those of {options.text}")
-        return training
     if not text:
-        raise ValueError(f"{options.text} is empty")
-    weft.manual_seed(options.seed)
-    return Training(Settings(options.steps, options.layers, options.heads, options.context, options.batch, options.lr, alphabet))
+        raise ValueError(f"{options.text} holds no text")
+    alphabet = "".join(sorted(set(text)))
+    given = {name: getattr(options, name) for name in OPTION_HELP if getattr(options, name) is not None}
+    if not options.resume:
+        return Training(Settings(alphabet, **given))
+
+    training = Training.load(options.checkpoint)
+    settings = training.settings
+    if settings.alphabet != alphabet:
+        raise ValueError(f"{options.checkpoint} was trained on other characters than those of {options.text}")
+    settings.steps = given.get("steps", settings.steps)
+    if settings.steps < training.steps_done:
+        raise ValueError(f"--steps is {settings.steps}, and {options.checkpoint} is at step {training.steps_done}")
+    for name, value in given.items():
+        if value != getattr(settings, name):
+            raise ValueError(f"{options.checkpoint} was trained with --{name} {getattr(settings, name)}, not {value}")
+    return training
 
 
 def main(arguments: list[str] | None = None) -> float:
@@ -218,13 +247,11 @@ def main(arguments: list[str] | None = None) -> float:
     print(f"{size:,} parameters; {len(seen):,} characters to learn from, {len(held_out):,} held out", flush=True)
 
     if not options.resume:
-        training.train_until(settings.steps // 2, seen)
-        training.save(options.checkpoint)
+        training.train_until((settings.steps + 1) // 2, seen, options.checkpoint)
         print(f"saved {options.checkpoint}")
         training = Training.load(options.checkpoint)
     print(f"resumed from {options.checkpoint} at step {training.steps_done}", flush=True)
-    training.train_until(settings.steps, seen)
-    training.save(options.checkpoint)
+    training.train_until(settings.steps, seen, options.checkpoint)
 
     loss = held_out_loss(training.model, settings, held_out)
     print(f"held-out loss {loss:.3f} nats per character, after {time.perf_counter() - started:.0f} s")
