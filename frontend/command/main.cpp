@@ -34,6 +34,8 @@ void enlarge_stack() {
 void handle_signals() {
   // A write to a closed pipe then fails, and becomes BrokenPipeError.
   std::signal(SIGPIPE, SIG_IGN);
+  // So does a write past the limit on file sizes, and a save can then clean up after itself.
+  std::signal(SIGXFSZ, SIG_IGN);
   // Without SA_RESTART, so that Ctrl-C also ends a read or a sleep. A job started in the background goes on ignoring it.
   struct sigaction action{};
   if (sigaction(SIGINT, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) return;

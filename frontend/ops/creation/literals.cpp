@@ -118,8 +118,12 @@ Tensor construct(const OpArguments& a, size_t rest, DType dtype, Device device) 
 }
 
 Value new_tensor_object(const lang::Arguments& arguments) {
-  if (!arguments[0].same_bits(tensor_class())) arguments.reject(0, "weft.Tensor itself");
-  return construct(OpArguments(arguments), 1, default_dtype(), Device()).value();
+  auto* type = arguments[0].as_if<lang::Class>();
+  if (type == nullptr || !type->derives_from(tensor_class())) arguments.reject(0, "a subclass of Tensor");
+  const Tensor made = construct(OpArguments(arguments), 1, default_dtype(), Device());
+  if (type == tensor_class()) return made.value();
+  if (made.requires_grad()) raise(Error::NotImplementedError, "a subclass of Tensor cannot take over a tensor's gradient");
+  return Tensor::with_geometry(made.geometry(), type).value();
 }
 
 Tensor frombuffer_op(const OpArguments& a) {

@@ -36,7 +36,7 @@ void CreationOptions::read(const OpArguments& arguments, const Tensor& model) {
   if (arguments.given(end - kLayout) && !arguments[end - kLayout].same_bits(strided_layout())) {
     arguments.reject(end - kLayout, "torch.strided");
   }
-  requires_grad_ = arguments.flag(end - kRequiresGrad);
+  requires_grad_ = arguments.given(end - kRequiresGrad) && arguments.flag(end - kRequiresGrad);
   contiguous_ = asks_for_contiguous(arguments, end - kMemoryFormat);
 }
 

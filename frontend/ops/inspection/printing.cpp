@@ -10,8 +10,6 @@
 namespace weft::frontend {
 namespace {
 
-constexpr std::string_view kOpening = "tensor(";
-
 PrintOptions print_options;
 
 std::vector<std::string> suffixes_of(const Tensor& x, bool shows_elements) {
@@ -30,28 +28,30 @@ std::vector<std::string> suffixes_of(const Tensor& x, bool shows_elements) {
   return suffixes;
 }
 
-std::string tensor_text(const Tensor& x) {
-  std::string text(kOpening);
+std::string tensor_text(const Tensor& x, const std::string& opening) {
+  std::string text = opening;
   bool shows_elements = false;
   if (x.device().type == DeviceType::Meta) {
     text += "...";
   } else {
     const runtime::View view = host_view(x, "a format");
     shows_elements = view.element_count() > 0;
-    text += shows_elements ? element_text(view, kOpening.size(), print_options) : "[]";
+    text += shows_elements ? element_text(view, std::ssize(opening), print_options) : "[]";
   }
   // PyTorch takes the elements' last line to be two columns longer than it is.
   auto column = static_cast<int64_t>(text.size() - (text.rfind('\n') + 1)) + 2;
   for (const std::string& suffix : suffixes_of(x, shows_elements)) {
     const bool wraps = column + 2 + std::ssize(suffix) > print_options.line_width;
-    text += (wraps ? ",\n" + std::string(kOpening.size(), ' ') : ", ") + suffix;
-    column = (wraps ? std::ssize(kOpening) : column + 2) + std::ssize(suffix);
+    text += (wraps ? ",\n" + std::string(opening.size(), ' ') : ", ") + suffix;
+    column = (wraps ? std::ssize(opening) : column + 2) + std::ssize(suffix);
   }
   return text + ")";
 }
 
 Value repr_op(const OpArguments& a) {
-  return lang::make_str((lang::is_instance(a[0], parameter_class()) ? "Parameter containing:\n" : "") + tensor_text(a.tensor(0)));
+  const bool is_parameter = lang::is_instance(a[0], parameter_class());
+  const std::string name = is_parameter || lang::type_of(a[0]) == tensor_class() ? "tensor" : lang::type_name(a[0]);
+  return lang::make_str((is_parameter ? "Parameter containing:\n" : "") + tensor_text(a.tensor(0), name + "("));
 }
 
 Value format_op(const OpArguments& a) {

@@ -46,7 +46,9 @@ void define_properties(const OpTable& ops) {
   ops.property("is_cpu", is_on<DeviceType::Cpu>);
   ops.property("is_cuda", is_on<DeviceType::Cuda>);
   ops.property("is_meta", is_on<DeviceType::Meta>);
-  ops.property("is_sparse", [](const Tensor&) { return Value(false); });
+  for (const char* name : {"is_sparse", "is_nested", "is_quantized", "is_mps"}) {
+    ops.property(name, [](const Tensor&) { return Value(false); });
+  }
 
   ops.add(kMethod, "size", "input, dim=None",
           [](const OpArguments& a) { return a.given(1) ? along_dim(a, a.tensor(0).sizes()) : size_value(a.tensor(0).sizes()); });
@@ -67,7 +69,10 @@ void define_properties(const OpTable& ops) {
   ops.add(kCommon, "is_floating_point", "input", [](const OpArguments& a) { return Value(a.tensor(0).is_floating()); });
   ops.add(kCommon, "is_signed", "input",
           [](const OpArguments& a) { return lang::get_attribute(dtype_value(a.tensor(0).dtype()), "is_signed"); });
-  ops.add(kCommon, "is_complex", "input", [](const OpArguments&) { return Value(false); });
+  ops.add(kCommon, "is_complex is_pinned", "input", [](const OpArguments& a) {
+    if (!is_tensor(a[0])) a.reject(0, "Tensor");
+    return Value(false);
+  });
   lang::define_function(
       ops.library.weft, "is_tensor(obj)", [](const lang::Arguments& a) { return Value(lang::is_instance(a[0], tensor_class())); },
       lang::Tracing::KeepsSymbols);

@@ -161,7 +161,7 @@ void define_copying(const OpTable& ops) {
     assign(a.tensor(0), a.operand(1));
     return a[0];
   });
-  ops.add(kMethod, "fill_", "input, value", fill_op);
+  ops.add(kCommon, "fill_", "input, value", fill_op);
   ops.add(kCommon, "zero_", "input", [](const OpArguments& a) {
     fill(a.tensor(0), 0);
     return a[0];

@@ -52,3 +52,17 @@ def triu_indices(
     row: int, col: int, offset: int = 0, *, dtype: dtype | None = None, device: device | str | None = None
 ) -> Tensor:
     return _coordinates(weft.ones(row, col, dtype=weft.bool, device=device).triu(offset), dtype)
+
+
+def block_diag(*tensors: Tensor) -> Tensor:
+    blocks = weft.atleast_2d(tensors)
+    if not blocks:
+        return weft.empty(1, 0)
+    for block in blocks:
+        _require("block_diag", block, block.dim() == 2, "at most two dimensions")
+    rows, before, after = [], 0, sum([block.size(1) for block in blocks])
+    for block in blocks:
+        after -= block.size(1)
+        rows.append(weft.nn.functional.pad(block, (before, after)))
+        before += block.size(1)
+    return weft.cat(rows)

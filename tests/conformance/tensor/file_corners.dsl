@@ -1,4 +1,6 @@
 # Saving to open files, tied weights, map_location, and the random state as something to keep.
+import copy
+
 import weft
 from support import fill, raises, show
 
@@ -6,6 +8,7 @@ w = fill(2, 3)
 weft.save({"a": w, "b": w.detach(), "c": w.T, 7: (w[0], None, "é\n", -0.0, weft.inf, -(2**63))}, "tied.state")
 state = weft.load("tied.state", weights_only=True)
 show("loaded", list(state), list(state.values()))
+show("storages", [x.untyped_storage().data_ptr() == w.untyped_storage().data_ptr() for x in (w[1, 1:], state["a"])])
 state["a"].zero_()
 show("tied weights stay tied", state["b"])
 
@@ -27,6 +30,8 @@ weft.save({"rng": generator.get_state()}, "rng.state")
 drawn = weft.rand(4, generator=generator)
 generator.set_state(weft.load("rng.state")["rng"])
 show("generator", weft.equal(drawn, weft.rand(4, generator=generator)), generator.initial_seed(), generator.device.type)
+twin = copy.deepcopy(generator)
+show("copied generator", weft.equal(weft.rand(4, generator=twin), weft.rand(4, generator=generator)))
 default = weft.manual_seed(5)
 with weft.random.fork_rng(devices=[]):
     forked = weft.rand(4)

@@ -1,8 +1,15 @@
 # How tensors, dtypes, devices and the ops on the tape print, at the edges of each notation.
 # tolerance: 0
+import copy
+
 import weft
 import weft.nn.functional as F
 from probing import counting
+
+
+class Marked(weft.Tensor):
+    pass
+
 
 T = weft.tensor
 for x in [
@@ -14,6 +21,7 @@ for x in [
     counting(30) / 8, counting(17).double().requires_grad_(), counting(2, 2, 2, 2).int(), counting(1001), counting(2, 501) / 3,
     counting(7, 1, 150) > 0, counting(2, 3).T, counting(1).expand(2000, 2), weft.nn.Parameter(counting(2)),
     weft.nn.Parameter(counting(1).half(), requires_grad=False), counting(3).sort(), [T(1), (T([2.0]),)],
+    Marked([[1], [2]]),
 ]:
     print(x)
 
@@ -22,6 +30,8 @@ print(weft.device("cpu"), [weft.device("cuda:1"), weft.device("meta"), weft.devi
 print(weft.long, [weft.bool], weft.Size([]), weft.strided, weft.preserve_format, weft.Tensor, type(weft.float), weft.Size)
 print(weft.finfo(weft.float32), weft.finfo(weft.half), weft.iinfo(weft.int8), sep="\n")
 print(weft.device("cpu") == "cpu", weft.device("cpu") == T(1).device, {weft.device("cpu"): 1, weft.half: 2}[weft.float16])
+described = [weft.half, weft.device("meta"), weft.Size([2]), weft.strided, T([2, 1]).sort()]
+print(copy.deepcopy(described), [copy.copy(item) for item in described])
 
 x, n = counting(2, 2).requires_grad_(), T([0, 1])
 for y in [

@@ -44,7 +44,8 @@ probe(
     lambda x: (x > 0).triu(), lambda x: x.view(2, 2, 3).tril(), lambda x: x[:0].triu(),
     lambda x: weft.full((2, 2), -weft.inf).triu(1), lambda x: x.trace(), lambda x: x.int().trace(),
     lambda x: weft.tril_indices(3, 2), lambda x: weft.triu_indices(2, 3, 1), lambda x: x[:2].diag_embed(),
-    lambda x: x[0].diag_embed(-1), lambda x: x[:2].diag_embed(0, 2, 0), lambda x: x.fill_diagonal_(7),
+    lambda x: x[0].diag_embed(-1), lambda x: x[:2].diag_embed(0, 2, 0),
+    lambda x: weft.block_diag(x[:2, :1], x[0], x[2, 2]), lambda x: x.fill_diagonal_(7),
     lambda x: x[0].fill_diagonal_(7), lambda x: x.diff(), lambda x: x.diff(2, 0), lambda x: (x > 0).diff(),
     lambda x: x.diff(prepend=x[:, 2:], append=x),
 )
