@@ -93,6 +93,7 @@ class Backward {
   std::span<const Tensor> gradients_;
   std::span<const bool> needed_;
   absl::InlinedVector<Tensor, 3> results_;
+  mutable absl::InlinedVector<Tensor, 8> unpacked_;  // by slot: unpacking may recompute a whole checkpoint, so it is done once
 };
 
 // A view of `x` with this layout. The caller then records the view's own rule, as for any op. Should the base be written to

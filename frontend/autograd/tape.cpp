@@ -279,7 +279,11 @@ Sizes Backward::input_sizes(int input) const { return gradient_type(node_.edge(i
 
 DType Backward::input_dtype(int input) const { return gradient_type(node_.edge(input)).dtype; }
 
-Tensor Backward::saved(int slot) const { return node_.saved(slot); }
+Tensor Backward::saved(int slot) const {
+  if (slot >= std::ssize(unpacked_)) unpacked_.resize(slot + 1);
+  if (!unpacked_[slot].defined()) unpacked_[slot] = node_.saved(slot);
+  return unpacked_[slot];
+}
 
 const Value& Backward::kept_value(int slot) const { return node_.slots()[slot]; }
 

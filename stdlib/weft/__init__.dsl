@@ -10,7 +10,7 @@ from weft._composites import *
 from weft._lacking import complex_numbers as complex, missing_names as _missing_names
 from weft.autograd import enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled
 from weft import amp, autograd, backends, cuda, linalg, nn, optim, random, testing, utils
-from weft import _dynamo, collectives, compiler, distributed
+from weft import _dynamo, _foreach, collectives, compiler, distributed
 from weft._progress import progress
 from weft.amp import autocast, get_autocast_dtype, is_autocast_enabled
 from weft.backends import get_float32_matmul_precision, set_float32_matmul_precision

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "frontend/ops/creation.h"
+#include "frontend/ops/indexing.h"
 #include "frontend/ops/reductions/reduce.h"
 #include "frontend/ops/shapes.h"
 
@@ -86,6 +87,17 @@ Tensor prod(const Tensor& x, const DimensionList& dims, bool keepdim) {
   return y;
 }
 
+// The running extreme, and the latest position that holds it.
+Value running_extreme(const OpArguments& a, const char* name, Reduction reduction) {
+  const Tensor x = a.tensor(0);
+  const int dim = a.dim(1, x.rank());
+  if (x.rank() == 0) return values_and_indices(name, clone(x), zeros({}, DType::Int64, x.device()));
+  const Tensor leads = eq(x, run_scan(reduction, x, dim)) | ne(x, x);
+  const Tensor positions =
+      run_scan(Reduction::Max, where(leads, positions_along(x.size(dim), dim, x.rank(), x.device()), 0), dim);
+  return values_and_indices(name, gather(x, dim, positions), positions);
+}
+
 void define_scan(const Library& library, const std::string& name, Tensor (*scan)(const Tensor&, int)) {
   library.define(kAllForms, name + "(input, dim|axis, *, dtype=None)", [scan](const OpArguments& a) {
     const Tensor x = input_as(a, 2);
@@ -105,6 +117,10 @@ Tensor cumsum(const Tensor& x, int dim) {
 void define_running_ops(const Library& library) {
   define_scan(library, "cumsum", cumsum);
   define_scan(library, "cumprod", cumprod);
+  library.define(kCommon, "cummax(input, dim)",
+                 [](const OpArguments& a) { return running_extreme(a, "cummax", Reduction::Max); });
+  library.define(kCommon, "cummin(input, dim)",
+                 [](const OpArguments& a) { return running_extreme(a, "cummin", Reduction::Min); });
   const auto body = [](const OpArguments& a) {
     const Tensor x = input_as(a, 3);
     const Tensor y = prod(x, a.given(1) ? single_dim(a, 1, x) : all_dims(x), a.flag(2));

@@ -500,6 +500,14 @@ def checkpoint_of_attention(x):
 
 
 @case
+def checkpoint_recomputes_once(x):
+    runs = []
+    pick = lambda x: runs.append(1) or weft.where(x > -0.5, x.maximum(x.sin()), x.amax())
+    checkpoint(pick, x, use_reentrant=False).sum().backward()
+    return len(runs)
+
+
+@case
 def packed_by_hooks(x):
     with weft.autograd.graph.saved_tensors_hooks(lambda t: t.tolist(), weft.tensor):
         y = x.sin().exp()

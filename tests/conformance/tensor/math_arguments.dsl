@@ -126,3 +126,23 @@ raises(ValueError, F.dropout, x, 1.5)
 hard = F.gumbel_softmax(x, tau=0.5, hard=True)
 show("gumbel_softmax", hard.sum(1), hard.amax(1), hard.requires_grad, F.gumbel_softmax(x, dim=0).sum(0))
 show("printed", repr(x.detach().round().max(1)), divmod(7, 2), sum([v, v]), abs(v) >= 0)
+
+
+def running(v):
+    return *v.cummax(0), *weft.cummin(v, -1), *v.long().cummax(0), v[0].cummax(0).indices
+
+
+both("running extremes", running, weft.tensor([1.0, 3.0, 3.0, 0.0, 4.0], requires_grad=True))
+show("running extremes of NaN", *weft.tensor([1.0, math.nan, 3.0, math.nan]).cummax(0))
+
+
+def over_lists(x, v):
+    tensors, others = [x, v], weft._foreach_mul([x, v], [2, 3])
+    weft._foreach_add_(tensors, others, alpha=0.5)
+    weft._foreach_addcmul_(tensors, others, others, 0.1)
+    weft._foreach_lerp_(tensors, others, 0.25)
+    return x, v, *weft._foreach_norm(others, 1), *weft._foreach_sqrt(weft._foreach_abs(tensors))
+
+
+both("foreach", over_lists, x.detach(), v.detach())
+raises(RuntimeError, weft._foreach_add, [x, v], [x])
