@@ -48,7 +48,7 @@ class _Region:
             self.recompute()
         tensor, version = self.recomputed.pop(position)
         if tensor._version != version:
-            raise RuntimeError("checkpoint: a tensor needed for gradient computation has been modified by an inplace operation")
+            raise RuntimeError("checkpoint: a tensor that the function saved was modified by an inplace operation")
         alike = tensor.dim() == len(shape) and tensor.dtype == dtype
         if not alike or not all([_expect(new == old) for new, old in zip(tensor.shape, shape)]):
             raise CheckpointError(f"checkpoint: a saved {dtype} {shape} was recomputed as {tensor.dtype} {tensor.shape}")
