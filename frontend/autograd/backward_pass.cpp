@@ -10,12 +10,33 @@
 #include "frontend/tensors/modes.h"
 #include "lang/values/class.h"
 #include "lang/values/errors.h"
+#include "lang/values/iterators.h"
 
 namespace weft::frontend {
 namespace {
 
 using lang::Dict;
 using lang::List;
+
+// A link of a pass's chain. A trace that goes on after a break reads only the links that it uses, so equal layers share a graph.
+class Step final : public lang::FixedRecord<Step, lang::Kind::OtherRecord, 2> {
+ public:
+  enum Field : uint32_t { kTarget, kRest };
+  using FixedRecord::FixedRecord;
+};
+
+Value chain_of(const std::vector<Value>& last_to_first) {
+  static lang::Class* const type = lang::define_class("BackwardStep", "weft.autograd");
+  Value chain;
+  for (const Value& target : last_to_first) chain = lang::make_record<Step>(type, target, std::move(chain));
+  return chain;
+}
+
+// What owns the first step of a chain. A leaf goes with the node before it.
+const Value* owner_of(const Value& chain) {
+  auto* node = chain.as<Step>().get(Step::kTarget).as_if<TapeNode>();
+  return node != nullptr ? &node->get(TapeNode::kOwner) : nullptr;
+}
 
 Size sequence_of(TapeNode& node) { return to_scalar(node.get(TapeNode::kSequence)).as_size(); }
 
@@ -171,7 +192,7 @@ void BackwardPass::plan(const Tensors& roots) {
     if (needs({*node})) steps.emplace_back(*node);
   }
   for (const Tensor& root : roots) place_leaf(edge_of(root));
-  set(kSteps, lang::make_list(std::move(steps)));
+  set(kSteps, chain_of(steps));
 }
 
 bool BackwardPass::needs(const Edge& edge) {
@@ -232,11 +253,30 @@ void BackwardPass::propagate(TapeNode& node, std::span<Tensor> results) {
   }
 }
 
+Value BackwardPass::take_step() {
+  const Value step = get(kSteps);
+  set(kSteps, step.as<Step>().get(Step::kRest));
+  return step.as<Step>().get(Step::kTarget);
+}
+
+Value BackwardPass::split_stretch(const Value& owner) {
+  const auto belongs = [&](const Value* other) { return other == nullptr || other->same_bits(owner); };
+  std::vector<Value> steps;
+  while (!get(kSteps).is_none() && belongs(owner_of(get(kSteps)))) steps.push_back(take_step());
+  std::ranges::reverse(steps);
+  const Ref<Record> stretch = blank();
+  std::ranges::copy(raw_fields(), stretch->raw_fields().begin());
+  stretch->set(kSteps, chain_of(steps));
+  stretch->set(kIsStretch, true);
+  return lang::tuple_of({owner.as<lang::Tuple>()[0], stretch});
+}
+
 Value BackwardPass::advance() {
-  auto& steps = get(kSteps).as<List>();
-  while (steps.size() > 0) {
-    Value target = std::move(steps.edit().back());
-    steps.edit().pop_back();
+  const bool splits = lang::active_recorder == nullptr && get(kIsStretch).is_none();
+  while (!get(kSteps).is_none()) {
+    const Value* owner = splits ? owner_of(get(kSteps)) : nullptr;
+    if (owner != nullptr && !owner->is_none()) return split_stretch(Value(*owner));
+    Value target = take_step();
     if (runs_user_code(target)) return target;
     Tensors gradients = take_gradients(target);
     deliver(target, gradients);

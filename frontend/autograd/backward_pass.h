@@ -7,16 +7,17 @@
 
 namespace weft::frontend {
 
-class BackwardPass final : public lang::FixedRecord<BackwardPass, lang::host_kind(5), 7> {
+class BackwardPass final : public lang::FixedRecord<BackwardPass, lang::host_kind(5), 8> {
  public:
   enum Field : uint32_t {
     kAttributes,
-    kSteps,    // a List of the nodes and leaves still to come, the next one last
+    kSteps,    // a chain of the nodes and leaves still to come, or None
     kPending,  // a Dict from each of those to a List of its gradients so far, one for each output
     kWanted,   // None to reach every leaf, or a Dict from each wanted node or leaf to the gradients that it got
     kUseful,   // None, or the Set of nodes through which a wanted gradient flows
     kAccumulates,
     kRetainsGraph,
+    kIsStretch,  // true for a part of another pass, whose nodes one compiled call made
   };
   using FixedRecord::FixedRecord;
 
@@ -31,7 +32,8 @@ class BackwardPass final : public lang::FixedRecord<BackwardPass, lang::host_kin
   static lang::Class* pass_class();
   static Ref<BackwardPass> start(const Request& request);
 
-  // Runs steps up to one that needs user code, and returns that node or leaf. None at the end.
+  // Runs steps up to one that needs user code, and returns that node or leaf. None at the end. Before nodes that a compiled call
+  // made, it returns a tuple: the compiled function that runs them, and a pass with just those steps.
   Value advance();
 
   // The parts of a step, in order.
@@ -48,6 +50,8 @@ class BackwardPass final : public lang::FixedRecord<BackwardPass, lang::host_kin
 
  private:
   void plan(const Tensors& roots);
+  Value take_step();
+  Value split_stretch(const Value& owner);
   void send(const Edge& edge, Tensor gradient);
 };
 

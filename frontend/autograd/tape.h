@@ -22,7 +22,7 @@ struct GradientType {
   Device device;
 };
 
-class TapeNode final : public lang::FixedRecord<TapeNode, lang::host_kind(3), 9> {
+class TapeNode final : public lang::FixedRecord<TapeNode, lang::host_kind(3), 10> {
  public:
   enum Field : uint32_t {
     kRule,      // the address of its GradientRule
@@ -34,6 +34,7 @@ class TapeNode final : public lang::FixedRecord<TapeNode, lang::host_kind(3), 9>
     kHooks,     // a Dict whose values are (output number, hook), or None
     kRetained,  // a List of the tensors that keep their gradients, or None
     kContext,   // for an autograd.Function, its context; else None
+    kOwner,     // None, or a Tuple shared by the nodes of one compiled call, with the compiled function that runs them
   };
   using FixedRecord::FixedRecord;
 

@@ -11,7 +11,7 @@ namespace {
 using lang::Arguments;
 using lang::Tracing;
 
-class CompiledFunction final : public lang::FixedRecord<CompiledFunction, lang::Kind::OtherRecord, 6> {
+class CompiledFunction final : public lang::FixedRecord<CompiledFunction, lang::Kind::OtherRecord, 7> {
  public:
   enum Field : uint32_t {
     kAttributes,
@@ -20,6 +20,7 @@ class CompiledFunction final : public lang::FixedRecord<CompiledFunction, lang::
     kStrict,  // these two are for the fields of Modes
     kBackwardStrict,
     kCache,
+    kBackward,  // the compiled function that runs the tape that this one leaves, or None where that is this one
   };
   using FixedRecord::FixedRecord;
 
@@ -49,7 +50,8 @@ Value call_compiled(CompiledFunction& function, const lang::CallArguments& argum
   if (lang::active_recorder != nullptr) return lang::tail_call(function.get(CompiledFunction::kInline), arguments);
   lang::FrameImage frame = lang::frame_for_call(function.get(CompiledFunction::kEntry).as<lang::Function>(), arguments);
   const Strictness strictness(function);
-  return function.cache().call(std::move(frame));
+  const Value& backward = function.get(CompiledFunction::kBackward);
+  return function.cache().call(std::move(frame), backward.is_none() ? Value(&function) : backward);
 }
 
 // Spreads the `*args` and `**kwargs` of a native out again.
@@ -96,13 +98,14 @@ lang::Class* define_compiled_function() {
     };
     if (!is_plain(a[2])) a.reject(2, "a function");
     const Ref<Cache> cache = lang::make<Cache>(a[6].is_none() ? std::nullopt : std::optional(a.flag(6)));
-    return lang::make_record<CompiledFunction>(type, Value(), is_plain(a[1]) ? a[1] : a[2], a[3], a[4], a[5], cache);
+    return lang::make_record<CompiledFunction>(type, Value(), is_plain(a[1]) ? a[1] : a[2], a[3], a[4], a[5], cache, a[7]);
   };
   const auto call = [](const Arguments& a) {
     return with_spread(a[1], a[2],
                        [&](const lang::CallArguments& spread) { return call_compiled(a[0].as<CompiledFunction>(), spread); });
   };
-  lang::define_static_method(*type, "__new__(cls, function, forwarder, inline, strict, backward_strict, dynamic)", create);
+  lang::define_static_method(*type, "__new__(cls, function, forwarder, inline, strict, backward_strict, dynamic, backward)",
+                             create);
   lang::define_method(*type, "__call__(self, /, *args, **kwargs)", call, Tracing::KeepsSymbols);
   lang::define_method(*type, "__get__(self, instance, owner=None, /)",
                       [](const Arguments& a) { return a[1].is_none() ? a[0] : lang::make_bound_method(a[0], a[1]); });

@@ -58,7 +58,8 @@ class ModesAtEntry {
 
 class Cache::Call {
  public:
-  explicit Call(Cache& cache) : cache_(cache), places_(cache.places_), epoch_(lang::current_epoch += 2) {}
+  Call(Cache& cache, const Value& backward)
+      : cache_(cache), backward_(backward), places_(cache.places_), epoch_(lang::current_epoch += 2) {}
 
   Value run(lang::FrameImage frame) {
     RunOutcome outcome;
@@ -138,15 +139,16 @@ class Cache::Call {
   void report_retrace(const Place& place, const FrameImages& frames) const {
     static const bool is_wanted = std::getenv("WEFT_LOG_RETRACES") != nullptr;
     if (!is_wanted || place.pieces.empty()) return;
-    Piece& latest = *place.pieces.front();
     const lang::SourceLocation where = lang::locate(lang::current_user_place());
-    const std::string cause = describe_failure(latest.guards, frames, epoch_, latest.gathered);
-    std::fputs(fmt::format("{}:{}:{}: tracing again, because {}\n", where.file, where.line, where.column, cause).c_str(), stderr);
+    std::string text = fmt::format("{}:{}:{}: tracing again, because no graph fits\n", where.file, where.line, where.column);
+    for (const auto& piece : place.pieces) text += "  " + describe_failure(piece->guards, frames, epoch_, piece->gathered) + "\n";
+    std::fputs(text.c_str(), stderr);
   }
 
   RunOutcome run_piece(std::shared_ptr<Piece> piece, FrameImages frames) {
     if (piece->ending) modes_at_entry_.note();
-    std::optional<RunOutcome> outcome = piece->run();
+    if (piece->exit.leaves_tape && owner_.is_none()) owner_ = lang::tuple_of({backward_});
+    std::optional<RunOutcome> outcome = piece->run(owner_);
     // The interpreter comes to the failed check by itself, and raises its error with every earlier effect done.
     if (!outcome) return interpret_to_end(std::move(frames));
     if (piece->has_tensor_ops) cache_.statistics.pieces.push_back(piece);
@@ -167,7 +169,9 @@ class Cache::Call {
     const bool should_raise = ending.kind == BreakKind::Error;
     const Value forbidden_by = strictness();
     if (!should_raise) cache_.statistics.breaks.emplace_back(piece, &ending);
-    RunOutcome outcome = take_steps(std::move(frames), 1);
+    // An older generator's own frame is a part of the step that advances it.
+    RunOutcome outcome =
+        ending.kind == BreakKind::OlderIterator ? lang::step_over(std::move(frames)) : take_steps(std::move(frames), 1);
     if (!should_raise) return outcome;
     // The step fails only in a trace.
     cache_.statistics.breaks.emplace_back(piece, &ending);
@@ -177,6 +181,9 @@ class Cache::Call {
   }
 
   Cache& cache_;
+  const Value& backward_;
+  // See TapeNode::kOwner.
+  Value owner_;
   // Its own handle, since a reset may come in the middle of a call.
   std::shared_ptr<Places> places_;
   uint64_t epoch_;
@@ -186,13 +193,13 @@ class Cache::Call {
 
 Cache::Cache(std::optional<bool> dynamic) : Object(lang::Kind::Opaque, lang::classes.object), dynamic_(dynamic) {}
 
-Value Cache::call(lang::FrameImage frame) {
+Value Cache::call(lang::FrameImage frame, const Value& backward) {
   ++statistics.calls;
   statistics.pieces.clear();
   statistics.breaks.clear();
   if (compile_settings.eager) return lang::run_frames({std::move(frame)});
   if (std::exchange(generation_, current_generation_) != current_generation_) places_ = std::make_shared<Places>();
-  return Call(*this).run(std::move(frame));
+  return Call(*this, backward).run(std::move(frame));
 }
 
 }  // namespace weft::frontend

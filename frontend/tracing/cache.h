@@ -43,8 +43,8 @@ class Cache final : public lang::Object {
  public:
   explicit Cache(std::optional<bool> dynamic);
 
-  // Runs `frame` to its result. Not during a trace.
-  Value call(lang::FrameImage frame);
+  // Runs `frame` to its result. Not during a trace. `backward` will run the tape that the call leaves behind.
+  Value call(lang::FrameImage frame, const Value& backward);
   // Every cache drops its pieces at its next call.
   static void reset_all() { ++current_generation_; }
 

@@ -36,11 +36,14 @@ Result repeated(const Part& part, int64_t count) {
   return result;
 }
 
+Value join_texts(const Value& left, const Value& right) { return make<Str>(left.as<Str>().text() + right.as<Str>().text()); }
+Value join_operands(std::span<const Value> operands) { return join_texts(operands[0], operands[1]); }
+
 Value concatenate(const Value& left, const Value& right) {
   using Items = std::vector<Value>;
   switch (left.object()->kind()) {
     case Kind::Str:
-      return make<Str>(left.as<Str>().text() + right.as<Str>().text());
+      return active_recorder == nullptr ? join_texts(left, right) : make_text(join_operands, std::array{left, right});
     case Kind::Bytes:
       return make_bytes(left.as<Bytes>().data() + right.as<Bytes>().data());
     case Kind::Tuple:

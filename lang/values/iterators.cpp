@@ -30,6 +30,9 @@ class PositionIterator : public FixedIterator<Derived, kFieldCount> {
   Value next() final {
     const Value& source = this->get(kSource);
     if (source.is_none()) return Value::unbound();
+    if (this->get(kPosition).is_symbolic() && source.object()->watched()) [[unlikely]] {
+      if (Value item = next_anywhere(source); !item.is_unbound()) return item;
+    }
     size_t position = to_position(this->get(kPosition));
     Value item = static_cast<Derived*>(this)->take(source, position);
     if (item.is_unbound()) {
@@ -39,7 +42,24 @@ class PositionIterator : public FixedIterator<Derived, kFieldCount> {
     }
     return item;
   }
+
+  // The item at a symbolic position, without making the trace depend on it. Unbound at the end, and where that cannot be done.
+  static Value take_anywhere(const Value& /*source*/, const Value& /*position*/) { return Value::unbound(); }
+
+ private:
+  // So a loop that breaks in every turn reuses its graphs.
+  [[gnu::noinline]] Value next_anywhere(const Value& source) {
+    const Value position = this->get(kPosition);
+    Value item = static_cast<Derived*>(this)->take_anywhere(source, position);
+    if (!item.is_unbound()) this->set(kPosition, binary(BinaryOperator::Add, position, 1));
+    return item;
+  }
 };
+
+Value read_at(const Value& source, size_t size, const Value& position, bool wants_key) {
+  const bool is_inside = truth(compare(Comparison::Less, position, size));
+  return is_inside ? active_recorder->read_at(*source.object(), position, wants_key) : Value::unbound();
+}
 
 class ListIterator final : public PositionIterator<ListIterator> {
  public:
@@ -48,6 +68,10 @@ class ListIterator final : public PositionIterator<ListIterator> {
   static Value take(const Value& source, size_t position) {
     auto& list = source.as<List>();
     return position < list.size() ? list.at(position) : Value::unbound();
+  }
+
+  static Value take_anywhere(const Value& source, const Value& position) {
+    return read_at(source, source.as<List>().size(), position, false);
   }
 };
 
@@ -125,14 +149,24 @@ class DictIterator final : public PositionIterator<DictIterator, 3> {
       raise(Error::RuntimeError, "{} changed size during iteration", source.is<Set>() ? "Set" : "dictionary");
     }
     if (position >= entries.size()) return Value::unbound();
-    const std::array<Class*, 3>& reversed = iterator_classes.reversed_dict;
-    const bool backwards = type() == reversed[0] || type() == reversed[1] || type() == reversed[2];
-    const Dict::Entry& entry = entries[backwards ? entries.size() - 1 - position : position];
+    const Dict::Entry& entry = entries[goes_backwards() ? entries.size() - 1 - position : position];
     if (gives(DictPart::Items)) return tuple_of({entry.key, entry.value});
     return gives(DictPart::Values) ? entry.value : entry.key;
   }
 
+  Value take_anywhere(const Value& source, const Value& position) {
+    const size_t size = source.as<Dict>().size();
+    if (goes_backwards() || size != to_position(get(kLength))) return Value::unbound();
+    Value first = read_at(source, size, position, !gives(DictPart::Values));
+    return gives(DictPart::Items) && !first.is_unbound() ? tuple_of({first, read_at(source, size, position, false)}) : first;
+  }
+
  private:
+  bool goes_backwards() const {
+    const std::array<Class*, 3>& reversed = iterator_classes.reversed_dict;
+    return type() == reversed[0] || type() == reversed[1] || type() == reversed[2];
+  }
+
   bool gives(DictPart part) const {
     const auto index = static_cast<size_t>(part);
     return type() == iterator_classes.dict[index] || type() == iterator_classes.reversed_dict[index];
@@ -233,6 +267,11 @@ Value plain_iterate(const Value& container) {
     case Kind::List:
       return make_record<ListIterator>(iterator_classes.list, container, 0);
     case Kind::Tuple:
+      // After a break, a trace would take in the whole of a tuple, but of a list only the items that it reads.
+      if (active_recorder != nullptr) {
+        const std::span<const Value> items = container.as<Tuple>().items();
+        return plain_iterate(make_list({items.begin(), items.end()}));
+      }
       return make_record<TupleIterator>(iterator_classes.tuple, container, 0);
     case Kind::Str:
       return make_record<StrIterator>(iterator_classes.str, container, 0);

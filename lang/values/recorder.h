@@ -13,9 +13,13 @@ namespace weft::lang {
 class Dict;
 class List;
 class Record;
+class Str;
 
 // Why a concrete number is needed. It is the reason for the break where the number depends on tensor data.
 enum class Use : uint8_t { Branch, Format, Range, Index, Argument };
+
+// Makes a text from numbers and texts, and has no effect.
+using TextMaker = Value (*)(std::span<const Value> operands);
 
 // The access functions of Record, List and Dict call these just before they touch a watched object. A read becomes a guard,
 // and may swap what the slot holds for a symbolic stand-in. A write is undone when the trace ends, and becomes an effect.
@@ -38,6 +42,15 @@ class Recorder {
   virtual void erase_key(Dict& dict, const Value& key) = 0;
   virtual void write_all(Dict& dict) = 0;
 
+  // For a loop that goes on after a break: the item of a watched list, or the key or value of a watched table, at a symbolic
+  // position that is in range. The trace does not depend on that position. Unbound where it would have to.
+  virtual Value read_at(Object& container, const Value& position, bool wants_key) = 0;
+
+  // A provisional text that a graph's exit will make again, so that the trace does not depend on its operands unless it reads
+  // the text. Unbound where they are all constant, or are not all numbers and texts.
+  virtual Value defer_text(TextMaker maker, std::span<const Value> operands) = 0;
+  virtual void read_text(const Str& text) = 0;
+
   // Arithmetic where every operand is a number and at least one is symbolic.
   virtual Value unary(UnaryOperator op, const Value& operand) = 0;
   virtual Value binary(BinaryOperator op, const Value& left, const Value& right) = 0;
@@ -59,6 +72,13 @@ class Recorder {
 // `value` itself, unless it is symbolic.
 inline Value concrete(const Value& value, Use use = Use::Argument) {
   return value.is_symbolic() ? active_recorder->specialize(value, use) : value;
+}
+
+inline Value make_text(TextMaker maker, std::span<const Value> operands) {
+  if (active_recorder != nullptr) [[unlikely]] {
+    if (Value deferred = active_recorder->defer_text(maker, operands); !deferred.is_unbound()) return deferred;
+  }
+  return maker(operands);
 }
 
 }  // namespace weft::lang

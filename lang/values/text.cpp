@@ -40,8 +40,10 @@ size_t Str::byte_offset(size_t index) const {
   return offset;
 }
 
+void Str::report_read() const { active_recorder->read_text(*this); }
+
 uint64_t Str::compute_hash() const {
-  hash_ = std::hash<std::string_view>()(text_) | 1;  // Zero means not yet computed.
+  hash_ = std::hash<std::string_view>()(text()) | 1;  // Zero means not yet computed.
   return hash_;
 }
 

@@ -16,14 +16,24 @@ class Str final : public Object {
 
   explicit Str(std::string text);
 
-  const std::string& text() const { return text_; }
-  size_t length() const { return length_; }
-  bool is_ascii() const { return length_ == text_.size(); }
+  const std::string& text() const { return settled().text_; }
+  size_t length() const { return settled().length_; }
+  bool is_ascii() const { return length() == text_.size(); }
   // Where code point `index` starts, for `index` up to `length()`. Takes constant time after the first call.
   size_t byte_offset(size_t index) const;
   uint64_t hash() const { return hash_ != 0 ? hash_ : compute_hash(); }
 
+  // In a trace: its text may be another in the next call, so reading it is reported. It has no hash yet.
+  mutable bool is_provisional = false;
+
  private:
+  const Str& settled() const {
+    if (is_provisional) [[unlikely]] {
+      report_read();
+    }
+    return *this;
+  }
+  void report_read() const;
   uint64_t compute_hash() const;
 
   std::string text_;

@@ -63,6 +63,24 @@ class TraceBottom {
   Frame* outer_ = call_stack.trace_bottom;
 };
 
+RunOutcome run_steps(FrameImages& frames, Steps steps) {
+  const TraceBottom trace_bottom;
+  Frame* const entry = call_stack.top + 1;
+  Value* const base = entry[-1].end();
+  run(entry, restore_frames(frames), &steps);
+  if (steps.suspended_top == nullptr) {
+    ++steps.taken;
+    return {take(base), {}};
+  }
+  RunOutcome outcome;
+  for (Frame* frame = entry; frame <= call_stack.top; ++frame) {
+    const bool is_innermost = frame == call_stack.top;
+    outcome.suspended.push_back(export_frame(*frame, is_innermost ? steps.suspended_top : frame[1].slots, is_innermost));
+  }
+  call_stack.top = entry - 1;
+  return outcome;
+}
+
 }  // namespace
 
 void create_call_stack(Dict& builtins) {
@@ -96,23 +114,13 @@ Value run_frames(FrameImages frames) {
 }
 
 RunOutcome run_frames(FrameImages frames, uint64_t step_limit, uint64_t& steps_taken) {
-  const TraceBottom trace_bottom;
-  Frame* const entry = call_stack.top + 1;
-  Value* const base = entry[-1].end();
   steps_taken = 0;
-  Steps steps{step_limit, steps_taken};
-  run(entry, restore_frames(frames), &steps);
-  if (steps.suspended_top == nullptr) {
-    ++steps_taken;
-    return {take(base), {}};
-  }
-  RunOutcome outcome;
-  for (Frame* frame = entry; frame <= call_stack.top; ++frame) {
-    const bool is_innermost = frame == call_stack.top;
-    outcome.suspended.push_back(export_frame(*frame, is_innermost ? steps.suspended_top : frame[1].slots, is_innermost));
-  }
-  call_stack.top = entry - 1;
-  return outcome;
+  return run_steps(frames, {step_limit, steps_taken});
+}
+
+RunOutcome step_over(FrameImages frames) {
+  uint64_t taken = 0;
+  return run_steps(frames, {1, taken, call_stack.top + frames.size()});
 }
 
 SourcePlace current_user_place() {

@@ -38,6 +38,8 @@ Value run_frames(FrameImages frames);
 // happen, so it is right after an exception too. A C++ exception that is neither Raised nor a std::exception discards the
 // frames and runs none of their handlers.
 RunOutcome run_frames(FrameImages frames, uint64_t step_limit, uint64_t& steps_taken);
+// Takes one step, and all those of the frames that it pushes.
+RunOutcome step_over(FrameImages frames);
 
 // A place in a source file, packed so that it is cheap to note at every tensor operation. Zero stands for nowhere.
 using SourcePlace = int64_t;

@@ -35,7 +35,8 @@ namespace {
 count_step:
   if (vm.next[-1].opcode == Opcode::Halt) return;
   if (std::exchange(steps->has_started, true)) ++steps->taken;
-  if (steps->taken < steps->limit) goto* kHandlers[static_cast<int>(vm.next[-1].opcode)];
+  if (steps->taken < steps->limit || (steps->deepest != nullptr && vm.frame > steps->deepest))
+    goto* kHandlers[static_cast<int>(vm.next[-1].opcode)];
   --vm.frame->next;
   steps->suspended_top = vm.top;
 }

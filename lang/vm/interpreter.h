@@ -9,6 +9,8 @@ namespace weft::lang {
 struct Steps {
   uint64_t limit;
   uint64_t& taken;
+  // It does not suspend while a frame above this one is running. Null for no such bound.
+  const Frame* deepest = nullptr;
   bool has_started = false;
   // The top of the operands, once the limit is reached. The frames are then still on the stack.
   Value* suspended_top = nullptr;

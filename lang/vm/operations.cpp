@@ -42,6 +42,32 @@ void check_unpackable(const Value& value) {
   if (!value.is_object()) raise(Error::TypeError, "cannot unpack non-iterable {} object", type_name(value));
 }
 
+std::string escaped_repr(const Value& value) { return escape_non_ascii(repr(value)); }
+
+template <std::string (*kConvert)(const Value&)>
+Value converted(std::span<const Value> operands) {
+  return make_str(kConvert(operands[0]));
+}
+
+// A value, and its specification if it has one.
+Value formatted(std::span<const Value> operands) {
+  return make<Str>(format(operands[0], operands.size() == 1 ? std::string_view() : operands[1].as<Str>().text()));
+}
+
+// Each part is a text or an int.
+Value joined_parts(std::span<const Value> parts) {
+  std::string text;
+  for (const Value& part : parts) {
+    if (part.is<Str>()) {
+      text += part.as<Str>().text();
+    } else {
+      std::array<char, 20> digits{};
+      text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), part.as_int()).ptr - digits.data());
+    }
+  }
+  return make<Str>(std::move(text));
+}
+
 }  // namespace
 
 void raise_unbound_variable(uint32_t slot) {
@@ -86,26 +112,15 @@ Value* build_list(Value* top, size_t count) {
 Value* format_field(Value* top, const Instruction& instruction) {
   Value* field = top - 1 - instruction.operand;
   if (instruction.variant != 0) {
-    const std::string text = instruction.variant == 's' ? str(*field) : repr(*field);
-    *field = make_str(instruction.variant == 'a' ? escape_non_ascii(text) : text);
+    const TextMaker conversion = instruction.variant == 's' ? converted<str> : converted<repr>;
+    *field = make_text(instruction.variant == 'a' ? converted<escaped_repr> : conversion, {field, 1});
   }
   if (instruction.operand == 0 && (field->is_int() || field->is<Str>())) return top;
-  const std::string_view specification = instruction.operand == 0 ? std::string_view() : field[1].as<Str>().text();
-  return replace_operands(field, top, make<Str>(format(*field, specification)));
+  return replace_operands(field, top, make_text(formatted, {field, top}));
 }
 
 Value* build_string(Value* top, size_t count) {
-  std::string text;
-  for (const Value& part : std::span(top - count, top)) {
-    if (part.is<Str>()) {
-      text += part.as<Str>().text();
-    } else {
-      std::array<char, 20> digits{};
-      const int64_t number = part.is_int() ? part.as_int() : to_int(part, Use::Format);
-      text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr - digits.data());
-    }
-  }
-  return replace_operands(top - count, top, make<Str>(std::move(text)));
+  return replace_operands(top - count, top, make_text(joined_parts, {top - count, top}));
 }
 
 Value* build_function(Value* top, const Value& code) {

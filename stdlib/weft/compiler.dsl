@@ -10,6 +10,7 @@ from weft._native import (
     is_compiling,
     mark_dynamic,
 )
+from weft.autograd.engine import run_steps
 from weft.nn.module import Module
 
 is_dynamo_compiling = is_compiling
@@ -64,7 +65,10 @@ def _compile_function(function: Callable, fullgraph: bool, dynamic: bool | None,
     strict = f"{name} has fullgraph=True" if fullgraph else None
     backward_strict = _backward_strictness(name, strict, backward)
     inline = _within(function, strict, backward_strict)
-    return _take_identity(_CompiledFunction(function, forward_to, inline, strict, backward_strict, dynamic), function)
+    # A backward pass that starts outside belongs to the caller, so only an explicit option forbids it to break.
+    later_strict = backward_strict if backward else None
+    later = _CompiledFunction(run_steps, run_steps, run_steps, later_strict, later_strict, dynamic, None)
+    return _take_identity(_CompiledFunction(function, forward_to, inline, strict, backward_strict, dynamic, later), function)
 
 
 def _compile_module(module: Module, options: dict) -> Module:

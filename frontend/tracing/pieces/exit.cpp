@@ -12,7 +12,7 @@ using lang::List;
 
 class ExitRun {
  public:
-  ExitRun(const Exit& exit, const Gathered& gathered) : exit_(exit), gathered_(gathered) {
+  ExitRun(const Exit& exit, const Gathered& gathered, const Value& owner) : exit_(exit), gathered_(gathered), owner_(owner) {
     objects_.reserve(exit.creations.size());
   }
 
@@ -54,6 +54,7 @@ class ExitRun {
       case BoolSlot: return gathered_.scalars[source.index].integer != 0;
       case IntSlot: return gathered_.scalars[source.index].integer;
       case FloatSlot: return gathered_.scalars[source.index].real;
+      case Owner: return owner_;
     }
     // clang-format on
     __builtin_unreachable();
@@ -81,9 +82,16 @@ class ExitRun {
       case What::Record: return model.as<lang::Record>().blank();
       case What::Output: return Storage::create(model.as<Storage>().device, std::move(outputs[creation.number]));
       case What::MetaStorage: return Storage::create(model.as<Storage>().device, {});
+      case What::Text: return text(exit_.texts[creation.number]);
     }
     // clang-format on
     __builtin_unreachable();
+  }
+
+  Value text(const TextRecipe& recipe) const {
+    absl::InlinedVector<Value, 8> operands;
+    for (const Source& operand : recipe.operands) operands.push_back(value(operand));
+    return recipe.maker(operands);
   }
 
   void fill(Sizes& numbers, std::span<const uint32_t> slots) const {
@@ -93,13 +101,14 @@ class ExitRun {
 
   const Exit& exit_;
   const Gathered& gathered_;
+  const Value& owner_;
   absl::InlinedVector<Value, 16> objects_;
 };
 
 }  // namespace
 
-lang::RunOutcome Exit::take(const Gathered& gathered, std::span<runtime::Memory> outputs) const {
-  ExitRun run(*this, gathered);
+lang::RunOutcome Exit::take(const Gathered& gathered, std::span<runtime::Memory> outputs, const Value& owner) const {
+  ExitRun run(*this, gathered, owner);
   for (const Creation& creation : creations) run.create(creation, outputs);
   for (const GeometryAssignment& geometry : geometries) run.assign(geometry);
   for (const Assignment& assignment : assignments) run.assign(assignment);

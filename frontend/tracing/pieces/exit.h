@@ -8,7 +8,7 @@ namespace weft::frontend {
 
 // Where the exit takes a value from.
 struct Source {
-  enum class From : uint8_t { Constant, Object, BoolSlot, IntSlot, FloatSlot };
+  enum class From : uint8_t { Constant, Object, BoolSlot, IntSlot, FloatSlot, Owner };
 
   From from = From::Constant;
   uint32_t index = 0;
@@ -26,6 +26,7 @@ struct Creation {
     Record,      // a blank of `model`
     Output,      // a storage like `model`, with the graph's output `number`
     MetaStorage,
+    Text,  // by the recipe `number`
   };
 
   What what = What::Older;
@@ -54,6 +55,11 @@ struct GeometryAssignment {
   uint16_t dynamic_dims = 0;
 };
 
+struct TextRecipe {
+  lang::TextMaker maker = nullptr;
+  std::vector<Source> operands;
+};
+
 struct FrameRecipe {
   uint32_t position = 0;
   uint32_t state = 0;
@@ -61,14 +67,17 @@ struct FrameRecipe {
 };
 
 struct Exit {
-  lang::RunOutcome take(const Gathered& gathered, std::span<runtime::Memory> outputs) const;
+  // `owner` is for the tape nodes that it makes.
+  lang::RunOutcome take(const Gathered& gathered, std::span<runtime::Memory> outputs, const Value& owner) const;
 
   std::vector<Value> constants;
   std::vector<Creation> creations;
+  std::vector<TextRecipe> texts;
   std::vector<GeometryAssignment> geometries;
   std::vector<Assignment> assignments;
   Source result;
   std::vector<FrameRecipe> frames;
+  bool leaves_tape = false;
 };
 
 }  // namespace weft::frontend

@@ -126,6 +126,7 @@ class Report {
       case Way::DictItemOfRegister: return fmt::format("{}[{}]", holder(), path_of_register(access.index));
       case Way::DictKeyAt: case Way::DictHashAt: return fmt::format("key {} of {}", access.index, holder());
       case Way::DictValueAt: return item_path(access, guards_.reach({Way::DictKeyAt, access.source, access.index}, frames_, gathered_));
+      case Way::ListItemAnywhere: case Way::DictKeyAnywhere: case Way::DictValueAnywhere: return "the next item of " + holder();
       case Way::DictAttributes: return holder() + ".__dict__";
       case Way::Storage: return "the memory of " + holder();
     }

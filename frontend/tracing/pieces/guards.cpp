@@ -31,7 +31,9 @@ struct Borrowed {
 uint64_t latest_stamp = 0;
 
 [[gnu::always_inline]] inline Borrowed load(const Access& access, const Guards& guards, const lang::FrameImages& frames,
-                                            Object* const* registers) {
+                                            const Gathered& gathered) {
+  Object* const* const registers = gathered.registers.data();
+  const auto position = [&] { return static_cast<size_t>(gathered.scalars[access.index].integer) + access.offset; };
   const auto dict = [&] { return static_cast<Dict*>(registers[access.source]); };
   const auto list = [&]() -> std::vector<Value>& { return static_cast<lang::List*>(registers[access.source])->raw_items(); };
   // clang-format off
@@ -49,6 +51,10 @@ uint64_t latest_stamp = 0;
     case Way::DictKeyAt: return dict()->raw_entries()[access.index].key;
     case Way::DictValueAt: return dict()->raw_entries()[access.index].value;
     case Way::DictHashAt: return dict()->raw_entries()[access.index].hash;
+    case Way::ListItemAnywhere: return position() < list().size() ? Borrowed(list()[position()]) : Borrowed();
+    case Way::DictKeyAnywhere: return position() < dict()->raw_size() ? Borrowed(dict()->raw_entries()[position()].key) : Borrowed();
+    case Way::DictValueAnywhere:
+      return position() < dict()->raw_size() ? Borrowed(dict()->raw_entries()[position()].value) : Borrowed();
     case Way::DictAttributes: return dict()->attributes();
     case Way::Storage: return static_cast<TensorObject*>(registers[access.source])->raw_geometry.storage.get();
   }
@@ -122,7 +128,7 @@ size_t Guards::first_failure(const lang::FrameImages& frames, uint64_t call_epoc
   const uint64_t stamp = ++latest_stamp;
   Object** const registers = gathered.registers.data();
   const auto passes = [&](const Guard& guard) {
-    const Borrowed value = load(guard.access, *this, frames, registers);
+    const Borrowed value = load(guard.access, *this, frames, gathered);
     switch (guard.test) {
       case Guard::Test::Same:
         return value.bits == guard.expected.bits() && value.tag == guard.expected.tag();
@@ -158,7 +164,7 @@ bool Guards::hold(const lang::FrameImages& frames, uint64_t call_epoch, Gathered
 }
 
 Value Guards::reach(const Access& access, const lang::FrameImages& frames, const Gathered& gathered) const {
-  const Borrowed value = load(access, *this, frames, gathered.registers.data());
+  const Borrowed value = load(access, *this, frames, gathered);
   return value.tag == Tag::Object ? Value(value.object()) : Value::symbolic(value.tag, value.object());
 }
 

@@ -28,6 +28,10 @@ struct Access {
     DictKeyAt,
     DictValueAt,
     DictHashAt,
+    // The position of these three is `offset` from the number in the scalar slot `index`.
+    ListItemAnywhere,
+    DictKeyAnywhere,
+    DictValueAnywhere,
     DictAttributes,
     Storage,
   };
@@ -35,6 +39,7 @@ struct Access {
   Way way = Way::Itself;
   uint32_t source = 0;
   uint32_t index = 0;
+  int32_t offset = 0;
 };
 
 struct Guard {

@@ -11,8 +11,8 @@ namespace {
 
 }  // namespace
 
-std::optional<lang::RunOutcome> Piece::run() {
-  if (!graph) return exit.take(gathered, {});
+std::optional<lang::RunOutcome> Piece::run(const Value& owner) {
+  if (!graph) return exit.take(gathered, {}, owner);
   absl::InlinedVector<runtime::ScalarSlot, 16> numbers;
   for (const uint32_t slot : scalar_inputs) numbers.push_back(gathered.scalars[slot]);
   absl::InlinedVector<runtime::ScalarSlot, 4> results(scalar_outputs.size());
@@ -23,7 +23,7 @@ std::optional<lang::RunOutcome> Piece::run() {
     raise_difference(failure);
   }
   for (size_t i = 0; i < results.size(); ++i) gathered.scalars[scalar_outputs[i]] = results[i];
-  return exit.take(gathered, outputs);
+  return exit.take(gathered, outputs, owner);
 }
 
 }  // namespace weft::frontend

@@ -13,7 +13,7 @@ namespace weft::frontend {
 struct Piece {
   bool fits(const lang::FrameImages& frames, uint64_t call_epoch) { return guards.hold(frames, call_epoch, gathered); }
   // Comes right after `fits`. Empty where one of the graph's checks failed, and then nothing has changed.
-  std::optional<lang::RunOutcome> run();
+  std::optional<lang::RunOutcome> run(const Value& owner);
 
   Guards guards;
   Gathered gathered;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "frontend/autograd/tape.h"
 #include "lang/values/class.h"
 
 namespace weft::frontend {
@@ -15,6 +16,7 @@ using Action = Assignment::Action;
 using What = Creation::What;
 
 bool is_constant(const Value& value) {
+  if (const auto* text = value.as_if<lang::Str>()) return !text->is_provisional;
   const auto* tuple = value.as_if<lang::Tuple>();
   if (tuple == nullptr) return !value.is_symbolic() && is_frozen(value) && !value.is<lang::Class>();
   const lang::RecursionGuard guard;
@@ -117,6 +119,7 @@ class ExitBuilder {
     if (object.watched() || inputs_.find_origin(object) != nullptr) {
       return add(object, {What::Older, inputs_.origin_of(object).register_number, {}});
     }
+    if (object.kind() == Kind::Str) return add_text(static_cast<lang::Str&>(object));
     require_older(*object.type());
     unfilled_.push_back(&object);
     const uint32_t number = add(object, creation_of(object));
@@ -125,6 +128,15 @@ class ExitBuilder {
       add(*attributes, {What::Attributes, number, {}});
     }
     return number;
+  }
+
+  uint32_t add_text(const lang::Str& text) {
+    const lang::RecursionGuard guard;
+    const DeferredText& deferred = *inputs_.recipe_of(text);
+    TextRecipe recipe{deferred.maker, {}};
+    for (const Value& operand : deferred.operands) recipe.operands.push_back(source_of(operand));
+    exit_.texts.push_back(std::move(recipe));
+    return add(text, {What::Text, static_cast<uint32_t>(exit_.texts.size() - 1), {}});
   }
 
   Creation creation_of(Object& object) {
@@ -170,6 +182,10 @@ class ExitBuilder {
       fill_table(static_cast<Dict&>(object));
     }
     if (object.kind() == TensorObject::kKind) assign_geometry(static_cast<TensorObject&>(object));
+    if (object.kind() == TapeNode::kKind) {
+      exit_.assignments.push_back({Action::SetField, number_of(object), TapeNode::kOwner, {}, {Source::From::Owner}});
+      exit_.leaves_tape = true;
+    }
   }
 
   void fill_table(Dict& dict) {

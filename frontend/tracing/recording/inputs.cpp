@@ -22,7 +22,8 @@ bool is_frozen(const Value& value) {
 Value Inputs::adopt(const Value& value, const Access& access, PathName name, Variation variation) {
   if (value.is_int() || value.is_float()) return adopt_number(value, access, name, variation);
   if (auto* tuple = value.as_if<lang::Tuple>()) return adopt_tuple(*tuple, access, name, variation);
-  if (value.is<lang::Str>() || value.is<lang::Bytes>()) {
+  if (value.is<lang::Str>()) return adopt_text(value, access, name, variation);
+  if (value.is<lang::Bytes>()) {
     guards_.steps.push_back({.access = access, .test = Test::SameText, .expected = value});
   } else if (value.is_object() && !is_pinned_kind(*value.object())) {
     adopt_mutable(*value.object(), access, name);
@@ -65,6 +66,14 @@ void Inputs::add_condition(const Condition& condition) {
   const uint32_t slot = slot_of(condition);
   const bool is_small = code_before < kLargestSpelled && guards_.scalar_code.size() < kLargestSpelled;
   guards_.conditions.push_back({slot, is_small ? ir::to_string(condition) : "a test on sizes or numbers"});
+}
+
+void Inputs::release() {
+  for (const Ref<Storage>& storage : storages_) {
+    storage->traced = nullptr;
+    storage->traced_origin = 0;
+  }
+  for (const Ref<lang::Str>& text : provisional_texts_) text->is_provisional = false;
 }
 
 Gathered Inputs::make_room() const {

@@ -21,7 +21,12 @@ struct Origin {
   Access access(Access::Way way, size_t index = 0) const { return {way, register_number, static_cast<uint32_t>(index)}; }
 };
 
-// When an int or a float becomes a symbol.
+struct DeferredText {
+  lang::TextMaker maker = nullptr;
+  std::vector<Value> operands;
+};
+
+// When a number becomes a symbol, or a text provisional.
 enum class Variation : uint8_t { Never, OnChange, Always };
 
 class Inputs {
@@ -40,12 +45,16 @@ class Inputs {
   const Origin* find_origin(const lang::Object& object) const;
 
   // The layout that the trace is to see. The first tensor in a storage makes that storage an input of the graph.
-  // These three are in tensor_inputs.cpp.
+  // These two are in tensor_inputs.cpp.
   Layout adopt_geometry(TensorObject& tensor);
   // False where `dynamic=False` overrules it.
   bool mark_dynamic(TensorObject& tensor, int dim);
-  // Makes the storages forget the graph.
-  void release_storages();
+
+  // These three are in text_inputs.cpp, and serve the functions of lang::Recorder.
+  Value defer_text(lang::TextMaker maker, std::span<const Value> operands);
+  void read_text(const lang::Str& text);
+  // How a provisional text was made. Null for an older one.
+  const DeferredText* recipe_of(const lang::Str& text) const;
 
   void add_condition(const Condition& condition);
   // For a number that no tensor's data decides.
@@ -53,12 +62,16 @@ class Inputs {
   // For one that the graph will give.
   uint32_t reserve_slot(const Scalar& scalar) { return scalars_.declare(scalar.expression()); }
 
+  // Makes storages and texts forget the trace.
+  void release();
   Gathered make_room() const;
   Guards take_guards() { return std::move(guards_); }
 
  private:
   Value adopt_number(const Value& number, const Access& access, PathName name, Variation variation);
   Value adopt_tuple(lang::Tuple& tuple, const Access& access, PathName name, Variation variation);
+  Value adopt_text(const Value& text, const Access& access, PathName name, Variation variation);
+  Ref<lang::Str> make_provisional(std::string text);
   void adopt_mutable(lang::Object& object, const Access& access, PathName name);
   void pin(lang::Object& object);
   uint32_t add_register(lang::Object& object, const Access& access, Guard::Test test);
@@ -79,6 +92,8 @@ class Inputs {
   // For each older tuple whose identity counts, what the trace sees in its place.
   std::unordered_map<const lang::Object*, Value> stand_ins_;
   std::vector<Ref<Storage>> storages_;
+  std::vector<Ref<lang::Str>> provisional_texts_;
+  std::unordered_map<const lang::Str*, DeferredText> deferred_texts_;
 };
 
 // Whether a trace relies on such an object by identity.

@@ -1,5 +1,6 @@
 #include "frontend/tracing/recording/journal.h"
 
+#include "ir/symbolic/expression.h"
 #include "lang/values/plain.h"
 
 namespace weft::frontend {
@@ -55,7 +56,7 @@ Journal::~Journal() {
   for (const DictNotes& notes : dicts) {
     if (notes.differs) notes.dict().raw_assign(notes.original);
   }
-  inputs_.release_storages();
+  inputs_.release();
 }
 
 void Journal::read_field(lang::Record& record, uint32_t index) {
@@ -190,6 +191,28 @@ void Journal::erase_key(Dict& dict, const Value& key) { change_key(dict, key, tr
 void Journal::write_all(Dict& dict) {
   DictNotes& notes = dicts.on(dict, inputs_);
   notes.differs = notes.size_read = notes.all_read = notes.rewritten = true;
+}
+
+Value Journal::read_at(lang::Object& container, const Value& position, bool wants_key) {
+  const Size wanted = to_scalar(position).as_size();
+  const ir::Expression* symbol = nullptr;
+  ir::for_each_symbol(wanted, [&](const ir::Expression* found) { symbol = found; });
+  const Size offset = wanted - Size(symbol);
+  if (symbol->depends_on_data || !offset.is_constant()) return Value::unbound();
+  const auto index = static_cast<size_t>(symbol->hint.integer + offset.constant());
+  const auto adopt = [&](const Value& item, const Origin& origin, Way way) {
+    const Access access{way, origin.register_number, inputs_.slot_of(Size(symbol)), static_cast<int32_t>(offset.constant())};
+    return inputs_.adopt(item, access, origin.name / UINT32_MAX / static_cast<uint64_t>(way) / offset.constant());
+  };
+  if (container.kind() == lang::Kind::List) {
+    const ListNotes& notes = lists.on(container, inputs_);
+    if (notes.rewritten || notes.items().size() != notes.original_size) return Value::unbound();
+    return adopt((notes.original ? *notes.original : notes.items())[index], notes.origin, Way::ListItemAnywhere);
+  }
+  const DictNotes& notes = dicts.on(container, inputs_);
+  if (notes.rewritten || !notes.changes.empty()) return Value::unbound();
+  return wants_key ? adopt(notes.original[index].key, notes.origin, Way::DictKeyAnywhere)
+                   : adopt(notes.original[index].value, notes.origin, Way::DictValueAnywhere);
 }
 
 }  // namespace weft::frontend

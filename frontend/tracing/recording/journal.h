@@ -103,6 +103,12 @@ class Journal : public lang::Recorder {
   void erase_key(lang::Dict& dict, const Value& key) override;
   void write_all(lang::Dict& dict) override;
 
+  Value read_at(lang::Object& container, const Value& position, bool wants_key) override;
+  Value defer_text(lang::TextMaker maker, std::span<const Value> operands) override {
+    return inputs_.defer_text(maker, operands);
+  }
+  void read_text(const lang::Str& text) override { inputs_.read_text(text); }
+
   Notebook<RecordNotes> records;
   Notebook<ListNotes> lists;
   Notebook<DictNotes> dicts;

@@ -44,13 +44,6 @@ bool Inputs::mark_dynamic(TensorObject& tensor, int dim) {
   return dynamic_ != false;
 }
 
-void Inputs::release_storages() {
-  for (const Ref<Storage>& storage : storages_) {
-    storage->traced = nullptr;
-    storage->traced_origin = 0;
-  }
-}
-
 Size Inputs::adopt_extent(int64_t value, bool is_symbolic, ir::Interval range, Extent& extent) {
   extent.constant = value;
   if (!is_symbolic) return value;

@@ -17,10 +17,12 @@ Codec codec_argument(const Arguments& arguments, size_t index) {
                     arguments[index + 1].is_unbound() ? "strict" : arguments.text(index + 1));
 }
 
+Value text_of(std::span<const Value> operands) { return make_str(str(operands[0])); }
+
 Value new_str(const Arguments& arguments) {
   const Value& source = arguments[1];
   if (source.is_unbound()) return make_str("");
-  if (arguments[2].is_unbound() && arguments[3].is_unbound()) return source.is<Str>() ? source : make_str(str(source));
+  if (arguments[2].is_unbound() && arguments[3].is_unbound()) return source.is<Str>() ? source : make_text(text_of, {&source, 1});
   if (!source.is<Bytes>()) raise(Error::TypeError, "decoding to str: need a bytes-like object, {} found", type_name(source));
   return make_str(decode_text(source.as<Bytes>().data(), codec_argument(arguments, 2)));
 }

@@ -126,7 +126,20 @@ class PercentTemplate {
   bool binary_;
 };
 
-Value fill_text(const Arguments& arguments) { return make_str(PercentTemplate(arguments.text(0), arguments[1], false).fill()); }
+Value fill_from_items(std::span<const Value> operands) {
+  return make_str(PercentTemplate(operands[0].as<Str>().text(), Tuple::of(operands.subspan(1)), false).fill());
+}
+
+Value fill_text(const Arguments& arguments) {
+  if (active_recorder != nullptr) {
+    const std::span<const Value> items =
+        arguments[1].is<Tuple>() ? arguments[1].as<Tuple>().items() : std::span(&arguments[1], 1);
+    std::vector<Value> operands{arguments[0]};
+    operands.insert(operands.end(), items.begin(), items.end());
+    if (Value deferred = active_recorder->defer_text(fill_from_items, operands); !deferred.is_unbound()) return deferred;
+  }
+  return make_str(PercentTemplate(arguments.text(0), arguments[1], false).fill());
+}
 
 Value fill_bytes(const Arguments& arguments) {
   const std::string text = decode_text(arguments[0].as<Bytes>().data(), kBytesAsText);

@@ -102,13 +102,24 @@ class Template {
   bool numbered_ = false;
 };
 
+Value fill_by_position(std::span<const Value> operands) {
+  return make_str(Template(operands.subspan(1), make<Dict>()).fill(operands[0].as<Str>().text()));
+}
+
+Value fill_template(const Arguments& arguments) {
+  const std::span<const Value> items = arguments[1].as<Tuple>().items();
+  if (active_recorder == nullptr || arguments[2].as<Dict>().size() > 0) {
+    return make_str(Template(items, arguments[2]).fill(arguments.text(0)));
+  }
+  std::vector<Value> operands{arguments[0]};
+  operands.insert(operands.end(), items.begin(), items.end());
+  return make_text(fill_by_position, operands);
+}
+
 }  // namespace
 
 void install_template_methods() {
-  define_method(
-      *classes.str, "format(self, /, *args, **kwargs)",
-      [](const Arguments& a) { return make_str(Template(a[1].as<Tuple>().items(), a[2]).fill(a.text(0))); },
-      Tracing::KeepsSymbols);
+  define_method(*classes.str, "format(self, /, *args, **kwargs)", fill_template, Tracing::KeepsSymbols);
   define_method(*classes.str, "format_map(self, mapping, /)",
                 [](const Arguments& a) { return make_str(Template({}, a[1]).fill(a.text(0))); });
 }

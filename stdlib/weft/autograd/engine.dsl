@@ -72,6 +72,15 @@ def _step(run: Any, target: Any) -> None:
         run.propagate(target, target._context._run_backward(target, gradients))
 
 
+def run_steps(run: Any) -> None:
+    while (target := run.advance()) is not None:
+        if isinstance(target, tuple):
+            compiled, stretch = target
+            compiled(stretch)
+        else:
+            _step(run, target)
+
+
 def _run(roots: tuple, gradients: list, inputs: tuple | None, accumulates: bool, retain: bool, create: bool) -> list | None:
     outer = (_modes.grad_enabled, _modes.backward_pass, _modes.strict)
     try:
@@ -80,8 +89,7 @@ def _run(roots: tuple, gradients: list, inputs: tuple | None, accumulates: bool,
             _modes.strict = _modes.backward_strict
         run = _modes.backward_pass = _start_backward(roots, gradients, inputs, accumulates, retain)
         run.callbacks = []
-        while (target := run.advance()) is not None:
-            _step(run, target)
+        run_steps(run)
         for callback in run.callbacks:
             callback()
         return None if accumulates else [run.gradient_of(tensor) for tensor in inputs]
