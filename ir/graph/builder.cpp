@@ -18,6 +18,12 @@ Operand NodeBuilder::pointwise(runtime::Function function, std::vector<Operand> 
   return add({.primitive = Primitive::Pointwise, .function = function}, std::move(operands), dtype, std::move(layout));
 }
 
+Operand NodeBuilder::write(const Operand& target, const Operand& values) {
+  Operand result = add({.primitive = Primitive::Write}, {values}, target.dtype, target.buffer->layout);
+  result.buffer->producer->target = target;
+  return result;
+}
+
 Operand NodeBuilder::iota(const Size& count) {
   return add({.primitive = Primitive::Iota}, {}, DType::Int64, contiguous_layout({count}));
 }

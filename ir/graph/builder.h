@@ -13,6 +13,8 @@ class NodeBuilder {
   Operand add(const runtime::Operation& operation, std::vector<Operand> operands, DType dtype, Layout layout);
   // The result has the shape of the operands, with its dimensions in memory as those of `like` are.
   Operand pointwise(runtime::Function function, std::vector<Operand> operands, DType dtype, const Layout& like);
+  // Returns the whole of the target's buffer afterwards.
+  Operand write(const Operand& target, const Operand& values);
   // 0 to count - 1.
   Operand iota(const Size& count);
 

@@ -10,6 +10,8 @@ std::span<const Pass> passes() {
       Pass{"remove_dead_code", remove_dead_code},
       Pass{"expand_arg_reductions", expand_arg_reductions},
       Pass{"scatter_by_selection", scatter_by_selection},
+      Pass{"distribute_over_pieces", distribute_over_pieces},
+      Pass{"remove_dead_code", remove_dead_code},
       Pass{"add_into_windows", add_into_windows},
       Pass{"remove_dead_code", remove_dead_code},
       Pass{"purify_whole_writes", purify_whole_writes},

@@ -11,6 +11,7 @@ namespace weft::ir {
 void remove_dead_code(Graph& graph);
 void expand_arg_reductions(Graph& graph);
 void scatter_by_selection(Graph& graph);
+void distribute_over_pieces(Graph& graph);
 void add_into_windows(Graph& graph);
 void purify_whole_writes(Graph& graph);
 void forward_stores(Graph& graph);

@@ -14,7 +14,6 @@
 namespace weft::jit {
 namespace {
 
-constexpr int64_t kTile = 2048;
 constexpr int64_t kFetchDistance = 512;  // in elements
 constexpr int kFewestLanes = 4;
 // Enough to hide the latency of an addition.
@@ -25,29 +24,33 @@ constexpr int kBusyPass = 16;
 Size divide_up(const Size& size, int64_t divisor) { return ir::floor_divide(size + (divisor - 1), divisor); }
 bool is_multiple(const Size& size, int64_t divisor) { return ir::exact_quotient(size, divisor).has_value(); }
 
-int choose_lanes(const Kernel& kernel, bool is_tiled, runtime::VectorLevel level) {
+Kernel settled(Kernel kernel) {
+  settle_rows(kernel);
+  return kernel;
+}
+
+int choose_lanes(const Kernel& kernel, runtime::VectorLevel level) {
   if (kernel.dimensions.empty()) return 1;
   const bool is_wide = std::ranges::all_of(
       kernel.values, [](const Value& value) { return size_of(value.dtype) == 8 || value.dtype == DType::Bool; });
   const int lanes = vector_bytes(level) / (is_wide ? 8 : 4);
   const Size& length = kernel.dimensions.back().size;
-  if (is_tiled || !length.is_constant() || length.constant() >= lanes) return lanes;
+  if (kernel.dimensions.back().tile > 0 || !length.is_constant() || length.constant() >= lanes) return lanes;
   return std::max(kFewestLanes, static_cast<int>(std::bit_ceil(static_cast<uint64_t>(length.constant()))));
 }
 
 class Emitter {
  public:
   Emitter(Kernel kernel, runtime::VectorLevel level)
-      : kernel_(std::move(kernel)),
-        is_tiled_(settle_rows(kernel_)),
+      : kernel_(settled(std::move(kernel))),
         schedule_(schedule(kernel_)),
-        lanes_(choose_lanes(kernel_, is_tiled_, level)),
+        lanes_(choose_lanes(kernel_, level)),
         traffic_(plan_traffic(kernel_, schedule_, lanes_)),
-        values_(kernel_, code_, lanes_) {}
+        values_(kernel_, code_, lanes_),
+        spans_(kernel_.dimensions.size()) {}
 
   EmittedKernel emit() {
-    EmittedKernel result{.rows = 1,
-                         .row_length = is_tiled_ ? Size(kTile) : inner_count() * (kernel_.rows_are_adjacent() ? lanes_ : 1)};
+    EmittedKernel result{.rows = 1, .row_length = inner_count() * (kernel_.rows_are_adjacent() ? lanes_ : 1)};
     for (int d = 0; d < kernel_.rank(); ++d) {
       if (picks_row(d)) result.rows *= row_count(d);
     }
@@ -83,14 +86,17 @@ class Emitter {
   using Body = absl::FunctionRef<void(int copy)>;
 
   int last() const { return kernel_.rank() - 1; }
-  bool picks_row(int d) const { return !kernel_.dimensions[d].inner || is_tiled_last(d); }
-  bool is_tiled_last(int d) const { return is_tiled_ && d == last(); }
-  int64_t row_step(int d) const { return d < last() ? 1 : (is_tiled_ ? kTile : lanes_); }
+  bool picks_row(int d) const { return !kernel_.dimensions[d].inner || tile(d) > 0; }
+  int64_t tile(int d) const { return kernel_.dimensions[d].tile; }
+  int64_t row_step(int d) const { return tile(d) > 0 ? tile(d) : (d == last() ? lanes_ : 1); }
   Size row_count(int d) const { return divide_up(kernel_.dimensions[d].size, row_step(d)); }
 
+  // The most that one row has.
   Size inner_count() const {
     Size count = 1;
-    for (const Dimension& dimension : kernel_.dimensions) count *= dimension.inner ? dimension.size : 1;
+    for (const Dimension& dimension : kernel_.dimensions) {
+      if (dimension.inner) count *= dimension.tile > 0 ? dimension.tile : dimension.size;
+    }
     return count;
   }
 
@@ -115,17 +121,21 @@ class Emitter {
       }
       position = position * code_.integer(row_step(d));
       values_.move_to(d, position);
-      if (d < last()) continue;
+
       const Size& length = kernel_.dimensions[d].size;
       // The length of a tiled dimension is an argument, so that one kernel serves arrays of any size.
-      if (is_tiled_) tile_ = {position, intrinsic("smin", {position + code_.integer(kTile), values_.argument(length)})};
-      if (!is_tiled_ && !is_multiple(length, lanes_)) values_.mask = mask_for(values_.size(length) - position);
+      if (tile(d) > 0) spans_[d] = {position, intrinsic("smin", {position + code_.integer(tile(d)), values_.argument(length)})};
+      if (tile(d) == 0 && d == last() && !is_multiple(length, lanes_)) values_.mask = mask_for(values_.size(length) - position);
     }
+  }
+
+  std::pair<Term, Term> span_of(int d) {
+    return spans_[d] ? *spans_[d] : std::pair{code_.integer(0), values_.size(kernel_.dimensions[d].size)};
   }
 
   void loop_over_vectors(int copies, Body body) {
     const Size& length = kernel_.dimensions.back().size;
-    const auto [begin, end] = tile_ ? *tile_ : std::pair{code_.integer(0), values_.size(length)};
+    const auto [begin, end] = span_of(last());
     const int64_t step = int64_t{copies} * lanes_;
     const bool has_rest = !is_multiple(length, step);
     const Term middle = !has_rest ? end : (end.integer ? code_.integer(*end.integer & -step) : end & code_.integer(-step));
@@ -148,7 +158,8 @@ class Emitter {
     if (d == kernel_.rank()) return body(0);
     if (!kernel_.dimensions[d].inner) return loop_over_row(copies, body, d + 1);
     if (d == last()) return loop_over_vectors(copies, body);
-    code_.loop(code_.integer(0), values_.size(kernel_.dimensions[d].size), 1, [&](const Term& position) {
+    const auto [begin, end] = span_of(d);
+    code_.loop(begin, end, 1, [&](const Term& position) {
       values_.move_to(d, position);
       loop_over_row(copies, body, d + 1);
     });
@@ -206,7 +217,7 @@ class Emitter {
   int count_copies(const RowPass& pass) const {
     if (pass.reductions.empty() || kernel_.rows_are_adjacent() || kernel_.dimensions.empty()) return 1;
     // Short rows overlap with one another.
-    if (!is_tiled_ && estimate(kernel_.dimensions.back().size) < int64_t{4} * kMostAccumulators * lanes_) return 1;
+    if (tile(last()) == 0 && estimate(kernel_.dimensions.back().size) < int64_t{4} * kMostAccumulators * lanes_) return 1;
     if (pass.cost >= kBusyPass) return 1;
     return pass.cost >= kBusyPass / 2 ? kMostAccumulators / 2 : kMostAccumulators;
   }
@@ -215,7 +226,7 @@ class Emitter {
     const Value& value = kernel_.values[id];
     Accumulator accumulator{.id = id, .dtype = arithmetic_type(kernel_.values[value.operands[0]].dtype)};
     const int64_t most_terms = kLongestFloatSum * (kernel_.rows_are_adjacent() ? 1 : lanes_ * copies);
-    const bool is_long = !is_tiled_ && !ir::known(inner_count() <= most_terms);
+    const bool is_long = !ir::known(inner_count() <= most_terms);
     if (accumulator.dtype == DType::Float32 && value.reduction == Reduction::Sum && is_long) accumulator.dtype = DType::Float64;
     const Term identity = widen(identity_of(value.reduction, accumulator.dtype, code_), lanes_);
     for (int copy = 0; copy < copies; ++copy)
@@ -252,8 +263,10 @@ class Emitter {
   // A row is fetched while the one before it is worked on. A long one would not fit in the nearest cache.
   void fetch_ahead(const RowPass& pass) {
     if (values_.mask) return;
-    const Size distance = schedule_.passes.size() > 1 ? ir::max(kFetchDistance, inner_count()) : Size(kFetchDistance);
-    const int locality = estimate(distance) > 2 * kFetchDistance ? 2 : 3;
+    Size distance = schedule_.passes.size() > 1 ? ir::max(kFetchDistance, inner_count()) : Size(kFetchDistance);
+    const bool is_strided = kernel_.rows_are_adjacent() || (tile(last()) > 0 && !inner_count().same(tile(last())));
+    if (is_strided) distance = std::max<int64_t>(tile(last()), 2 * lanes_);
+    const int locality = is_strided || estimate(distance) > 2 * kFetchDistance ? 2 : 3;
     for (const Stream& stream : traffic_.fetches[&pass - schedule_.passes.data()]) {
       const Place place = values_.locate(stream.memory, *stream.index);
       const Term ahead = advance(place.pointer, values_.size(distance), place.dtype);
@@ -287,13 +300,13 @@ class Emitter {
   }
 
   Kernel kernel_;
-  bool is_tiled_;
+
   Schedule schedule_;
   int lanes_;
   TrafficPlan traffic_;
   Code code_;
   Evaluator values_;
-  std::optional<std::pair<Term, Term>> tile_;  // the row's part of the last dimension
+  std::vector<std::optional<std::pair<Term, Term>>> spans_;  // the row's part of each tiled dimension
   std::vector<Keep> keeps_;
   Size scratch_bytes_;
 };

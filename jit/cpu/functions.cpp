@@ -75,6 +75,7 @@ Term apply_to_floats(Function function, DType dtype, std::span<const Term> opera
   switch (function) {
     case Function::Exp: return math::exp(a);
     case Function::Log: return math::log(a);
+    case Function::Log1p: return math::log1p(a);
     case Function::Tanh: return math::tanh(a);
     case Function::Erf: return math::erf(a);
     case Function::Sigmoid: return math::sigmoid(a);
@@ -160,6 +161,7 @@ Term draw(Function function, DType dtype, std::span<const Term> operands) {
   if (function == Function::RandomBits) return first;
   const Term u = to_unit_interval(first, dtype);
   if (function == Function::RandomUniform) return u;
+  // Through the eager kernels, so that a seed gives the same bits compiled or not.
   const Term logarithm = call_eager(Function::Log, dtype, std::array{u.like(1) - u});
   const Term cosine =
       call_eager(Function::Cos, dtype, std::array{u.like(2 * std::numbers::pi) * to_unit_interval(second, dtype)});

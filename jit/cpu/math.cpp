@@ -79,6 +79,14 @@ Term log(const Term& x) {
   return select(compare("fcmp ogt", x, x.like(0)), select(compare("fcmp olt", x, x.like(kInfinity)), result, x), edge);
 }
 
+// The second term makes up for the rounding of 1 + x.
+Term log1p(const Term& x) {
+  const Term sum = x + x.like(1);
+  const Term is_ordinary = compare("fcmp ogt", sum, x.like(0)) & compare("fcmp olt", sum, x.like(0x1p24));
+  const Term lost = select(is_ordinary, binary("fdiv", x - (sum - x.like(1)), sum), x.like(0));
+  return select(compare("fcmp oeq", x, x.like(0)), x, log(sum) + lost);
+}
+
 Term tanh(const Term& x) {
   return saturating(x, 10, {1, 0.133810252, 0.0034955882, 2.06090808e-05, 1.33546543e-08},
                     {1, 0.467143416, 0.0258769821, 0.000328563474, 7.77655657e-07});

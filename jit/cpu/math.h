@@ -8,6 +8,7 @@ namespace weft::jit::math {
 
 Term exp(const Term& x);
 Term log(const Term& x);
+Term log1p(const Term& x);
 Term tanh(const Term& x);
 Term erf(const Term& x);
 Term sigmoid(const Term& x);

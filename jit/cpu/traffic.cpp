@@ -38,11 +38,20 @@ std::vector<Reuse> find_reuses(const Kernel& kernel, const RowPass& last) {
   return reuses;
 }
 
+// A gather waits for stores that bypass the caches to drain, which makes it ten times slower.
+bool gathers(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.values, [](const Value& value) {
+    if (value.kind != ValueKind::Load) return false;
+    const Size& step = value.index.strides.back();
+    return !step.same(1) && (!step.same(0) || !value.index.lookups.empty());
+  });
+}
+
 // Such stores must be aligned, as those to new memory are if each row is whole vectors.
 bool should_bypass(const Store& store, const Kernel& kernel, int lanes) {
   const size_t size = size_of(store.memory->dtype);
   const int64_t cached_bytes = std::min(kMostCachedBytes, kCachedBytesPerThread * runtime::thread_count());
-  return store.kind == StoreKind::Assign && !store.in_place && store.index.offset.same(0) &&
+  return store.kind == StoreKind::Assign && !store.in_place && !gathers(kernel) && store.index.offset.same(0) &&
          lanes * size >= kLeastBypassingVector && ir::exact_quotient(kernel.dimensions.back().size, lanes) &&
          estimate(ir::element_count(kernel.sizes()) * size) >= cached_bytes;
 }
@@ -65,7 +74,7 @@ TrafficPlan plan_traffic(const Kernel& kernel, const Schedule& schedule, int lan
   if (schedule.passes.empty()) return plan;
   plan.reuses = find_reuses(kernel, schedule.passes.back());
   plan.fetches.resize(schedule.passes.size());
-  if (kernel.rows_are_adjacent() || estimate(ir::element_count(kernel.sizes())) < kFewestFetchedElements) return plan;
+  if (estimate(ir::element_count(kernel.sizes())) < kFewestFetchedElements) return plan;
   for (const Value& value : kernel.values) {
     if (value.kind == ValueKind::Load && is_stream(value.index, kernel)) add_fetch(plan, schedule, {value.memory, &value.index});
   }

@@ -93,6 +93,7 @@ struct Store {
 struct Dimension {
   Size size;
   bool inner = false;
+  int64_t tile = 0;  // if set, an inner dimension is cut into pieces of this length, and each row has one of them
 };
 
 struct Kernel {

@@ -9,12 +9,37 @@ namespace {
 // Rows shorter than this spend too much of their time finding their addresses.
 constexpr int64_t kShortRow = 128;
 constexpr int64_t kLongRow = 4096;
+// Multiples of what one turn of any unrolled vector loop covers.
+constexpr int64_t kLineTile = 2048;
+constexpr int64_t kSquareTile = 64;
+constexpr int64_t kLineElements = 16;
 // Dearer values are kept. A row is still in the nearest caches, so its loads count as one instruction each.
 constexpr int kMostRecomputed = 5;
 
-bool choose_inner_dimensions(Kernel& kernel) {
+// The dimension along which some array is dense, if that array takes a new cache line for each step along the last.
+std::optional<int> find_transposed(const Kernel& kernel) {
+  const auto dense_dimension = [&](const Index& index) -> std::optional<int> {
+    for (int d = 0; d < kernel.rank() - 1; ++d) {
+      if (index.strides[d].same(1) && estimate(index.strides.back()) >= kLineElements) return d;
+    }
+    return std::nullopt;
+  };
+  for (const Value& value : kernel.values) {
+    if (const std::optional<int> d = value.kind == ValueKind::Load ? dense_dimension(value.index) : std::nullopt) return d;
+  }
+  for (const Store& store : kernel.stores) {
+    if (const std::optional<int> d = dense_dimension(store.index)) return d;
+  }
+  return std::nullopt;
+}
+
+void choose_inner_dimensions(Kernel& kernel) {
   kernel.has_rows = true;
-  if (kernel.dimensions.empty()) return false;
+  if (kernel.dimensions.empty()) return;
+  if (const std::optional<int> transposed = find_transposed(kernel)) {
+    for (const int d : {*transposed, kernel.rank() - 1}) kernel.dimensions[d] = {kernel.dimensions[d].size, true, kSquareTile};
+    return;
+  }
   int64_t length = 1;
   for (int d = kernel.rank() - 1; d >= 0; --d) {
     const int64_t size = estimate(kernel.dimensions[d].size);
@@ -22,7 +47,7 @@ bool choose_inner_dimensions(Kernel& kernel) {
     kernel.dimensions[d].inner = true;
     length *= size;
   }
-  return kernel.rank() == 1 || length > kLongRow;
+  if (kernel.rank() == 1 || length > kLongRow) kernel.dimensions.back().tile = kLineTile;
 }
 
 // For each value, the number of passes that must end before it can be computed.
@@ -81,8 +106,8 @@ void choose_keeps(const Kernel& kernel, std::vector<RowPass>& passes) {
 
 }  // namespace
 
-bool settle_rows(Kernel& kernel) {
-  const bool tiled = !kernel.has_rows && choose_inner_dimensions(kernel);
+void settle_rows(Kernel& kernel) {
+  if (!kernel.has_rows) choose_inner_dimensions(kernel);
   const bool has_inner = std::ranges::any_of(kernel.dimensions, &Dimension::inner);
   for (Store& store : kernel.stores) {
     if (store.kind == StoreKind::Total && !store.per_row) {
@@ -91,7 +116,6 @@ bool settle_rows(Kernel& kernel) {
     }
     store.per_row = store.per_row || store.kind == StoreKind::Total || !has_inner;
   }
-  return tiled;
 }
 
 Schedule schedule(const Kernel& kernel) {

@@ -17,9 +17,8 @@ struct Schedule {
   std::vector<const Store*> row_stores;  // after the last pass
 };
 
-// Gives rows to a kernel that has none, and makes each total over elements a total over the rows' own reductions. Returns
-// whether its last dimension may be cut into tiles that count as rows.
-bool settle_rows(Kernel& kernel);
+// Gives rows to a kernel that has none, and makes each total over elements a total over the rows' own reductions.
+void settle_rows(Kernel& kernel);
 
 // For a kernel whose rows are settled.
 Schedule schedule(const Kernel& kernel);

@@ -74,7 +74,8 @@ TEST(Functions, ConvertBetweenAllDTypes) {
 
 TEST(Functions, InlineMathIsAccurate) {
   constexpr int64_t kCount = 60001;
-  for (const Function function : {Function::Exp, Function::Log, Function::Tanh, Function::Erf, Function::Sigmoid}) {
+  for (const Function function :
+       {Function::Exp, Function::Log, Function::Log1p, Function::Tanh, Function::Erf, Function::Sigmoid}) {
     SCOPED_TRACE(traits_of(function).name);
     Program program;
     const Tensor x = program.input(DType::Float32, {kCount}, [](int64_t i) { return 85 * std::pow(2.0 * i / kCount - 1, 5); });
