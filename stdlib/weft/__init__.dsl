@@ -13,7 +13,7 @@ from weft import amp, autograd, backends, cuda, linalg, nn, optim, random, testi
 from weft import _dynamo, _foreach, collectives, compiler, distributed
 from weft._progress import progress
 from weft.amp import autocast, get_autocast_dtype, is_autocast_enabled
-from weft.backends import get_float32_matmul_precision, set_float32_matmul_precision
+from weft.backends import get_float32_matmul_precision, set_float32_matmul_precision, use_deterministic_algorithms
 from weft.random import seed
 from weft.compiler import (
     GraphBreakError,

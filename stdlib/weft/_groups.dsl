@@ -21,7 +21,9 @@ WORLD = ProcessGroup()
 def resolve(group: ProcessGroup | None) -> ProcessGroup:
     # Ranks that each took themselves for the whole world would train apart without a word.
     if _LAUNCHED_RANKS != "1":
-        raise NotImplementedError(f"WORLD_SIZE is {_LAUNCHED_RANKS}, and Weft lacks collectives between several processes")
+        raise NotImplementedError(
+            f"WORLD_SIZE is {_LAUNCHED_RANKS}, and Weft lacks collectives between several processes"
+        )
     if group is None:
         return WORLD
     if not isinstance(group, ProcessGroup):

@@ -38,7 +38,8 @@ class autocast:
         self._field = _mode_field(device_type)
         self.device = device_type
         self.fast_dtype = get_autocast_dtype(device_type) if dtype is None else dtype
-        self._enabled = enabled and self.fast_dtype is not weft.float32
+        present = device_type == "cpu" or weft.cuda.is_available()
+        self._enabled = enabled and present and self.fast_dtype is not weft.float32
         if self._enabled and self.fast_dtype is not weft.bfloat16 and self.fast_dtype is not weft.float16:
             raise RuntimeError(f"autocast lowers to bfloat16 or float16, not to {self.fast_dtype}")
         # A stack, because one object may be entered again while it is open.
@@ -108,7 +109,8 @@ class GradScaler:
         growth_interval: int = 2000,
         enabled: bool = True,
     ) -> None:
-        refuse("GradScaler (train in bfloat16 instead)", enabled=enabled and (device != "cuda" or weft.cuda.is_available()))
+        present = device != "cuda" or weft.cuda.is_available()
+        refuse("GradScaler (train in bfloat16 instead)", enabled=enabled and present)
 
     def is_enabled(self) -> bool:
         return False

@@ -70,11 +70,16 @@ def reduce_scatter(x: Tensor, op: str = "sum", dim: int = 0, group: ProcessGroup
     _check_op("reduce_scatter", x, op, ("sum", "avg"))
     _check_dim("reduce_scatter", x, dim)
     group = resolve(group)
-    return _Collective.apply(x, lambda gradient: all_gather(gradient / group.size() if op == "avg" else gradient, dim, group))
+    return _Collective.apply(
+        x, lambda gradient: all_gather(gradient / group.size() if op == "avg" else gradient, dim, group)
+    )
 
 
 def all_to_all(
-    x: Tensor, output_splits: list[int] | None = None, input_splits: list[int] | None = None, group: ProcessGroup | None = None
+    x: Tensor,
+    output_splits: list[int] | None = None,
+    input_splits: list[int] | None = None,
+    group: ProcessGroup | None = None,
 ) -> Tensor:
     """Sends `input_splits[i]` rows to rank i, and receives `output_splits[i]` rows from it. None means equal parts."""
     _check_dim("all_to_all", x, 0)

@@ -4,7 +4,12 @@ from weft._lacking import missing_names
 
 
 def vector_norm(
-    x: Tensor, ord: float = 2, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: dtype | None = None
+    x: Tensor,
+    ord: float = 2,
+    dim: int | Sequence[int] | None = None,
+    keepdim: bool = False,
+    *,
+    dtype: dtype | None = None,
 ) -> Tensor:
     return (x if dtype is None else x.to(dtype)).norm(ord, dim, keepdim)
 

@@ -28,7 +28,7 @@ def assert_close(
     check_stride: bool = False,
     msg: str | Callable[[str], str] | None = None,
 ) -> None:
-    """Asserts |actual - expected| <= atol + rtol * |expected| for tensors and numbers, also in lists, tuples and dicts."""
+    """Asserts |actual - expected| <= atol + rtol * |expected| for tensors and numbers, also inside containers."""
     if (rtol is None) != (atol is None):
         raise ValueError("assert_close takes both rtol and atol, or neither")
 
@@ -45,6 +45,8 @@ def assert_close(
         for name, ours, theirs in traits:
             if ours != theirs:
                 return f"the {name} differ: got {ours}, expected {theirs}"
+        if got.is_meta and want.is_meta:
+            return None
         tolerances = _default_tolerances(got.dtype, want.dtype) if rtol is None else (rtol, atol)
         return _value_difference(got.detach().cpu(), want.detach().cpu(), *tolerances, equal_nan)
 
@@ -58,7 +60,7 @@ def _first_difference(actual: object, expected: object, difference: Callable, pa
     if isinstance(actual, dict) and isinstance(expected, dict):
         keys = list(expected)
         problem = None if set(actual) == set(keys) else f"the keys differ: got {list(actual)}, expected {keys}"
-    elif isinstance(actual, (list, tuple)) and isinstance(expected, (list, tuple)):
+    elif isinstance(actual, (list, tuple, range)) and isinstance(expected, (list, tuple, range)):
         keys = range(len(expected))
         problem = None if len(actual) == len(keys) else f"the lengths differ: got {len(actual)}, expected {len(keys)}"
     else:

@@ -63,7 +63,9 @@ class FunctionCtx:
             )
         for i in range(count):
             if results[i] is not None and not self._takes_tensor[i]:
-                raise RuntimeError(f"function {self._name} returned a gradient at position {i + 1}, for an input that is no Tensor")
+                raise RuntimeError(
+                    f"function {self._name} returned a gradient at position {i + 1}, for an input that is no Tensor"
+                )
         return results[:count]
 
 

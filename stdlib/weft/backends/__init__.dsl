@@ -1,8 +1,9 @@
-"""Flags that tune PyTorch's GPU libraries. Scripts may set them, and no CPU result depends on them."""
+"""Flags that tune PyTorch's libraries. Scripts may set them, and no CPU result depends on them."""
 
 from weft._lacking import missing_names
-from weft.backends import cuda, cudnn, mps
+from weft.backends import cuda, cudnn, mkldnn, mps
 
+fp32_precision = "none"
 _precision = "highest"
 
 
@@ -19,6 +20,10 @@ def get_float32_matmul_precision() -> str:
     if not cuda.matmul.allow_tf32:
         return "highest"
     return "high" if _precision == "highest" else _precision
+
+
+def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
+    """Every kernel of Weft's repeats bit for bit, so there is nothing to switch."""
 
 
 __getattr__ = missing_names("weft.backends")

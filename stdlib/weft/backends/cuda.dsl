@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 class _MatmulFlags:
     allow_tf32 = False
+    fp32_precision = "none"
     allow_bf16_reduced_precision_reduction = True
     allow_fp16_reduced_precision_reduction = True
 

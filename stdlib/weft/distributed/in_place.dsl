@@ -13,15 +13,18 @@ class ReduceOp:
 def _write(name: str, target: Tensor, result: Tensor, async_op: bool) -> None:
     refuse(f"distributed.{name}", async_op=async_op)
     if weft.is_grad_enabled() and (target.requires_grad or result.requires_grad):
-        raise RuntimeError(f"no gradient can pass through distributed.{name}: use weft.collectives, or detach the tensor")
-    if target.numel() != result.numel() or target.dtype != result.dtype:
         raise RuntimeError(
-            f"distributed.{name} cannot write {result.dtype}{list(result.shape)} into {target.dtype}{list(target.shape)}"
+            f"no gradient can pass through distributed.{name}: use weft.collectives, or detach the tensor"
         )
+    if target.numel() != result.numel() or target.dtype != result.dtype:
+        given, room = [f"{tensor.dtype}{list(tensor.shape)}" for tensor in (result, target)]
+        raise RuntimeError(f"distributed.{name} cannot write {given} into {room}")
     target.copy_(result.reshape(target.shape))
 
 
-def all_reduce(tensor: Tensor, op: str = ReduceOp.SUM, group: ProcessGroup | None = None, async_op: bool = False) -> None:
+def all_reduce(
+    tensor: Tensor, op: str = ReduceOp.SUM, group: ProcessGroup | None = None, async_op: bool = False
+) -> None:
     _write("all_reduce", tensor, collectives.all_reduce(tensor, op, group), async_op)
 
 
@@ -29,7 +32,9 @@ def broadcast(tensor: Tensor, src: int, group: ProcessGroup | None = None, async
     _write("broadcast", tensor, collectives.broadcast(tensor, src, group), async_op)
 
 
-def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: ProcessGroup | None = None, async_op: bool = False) -> None:
+def all_gather(
+    tensor_list: list[Tensor], tensor: Tensor, group: ProcessGroup | None = None, async_op: bool = False
+) -> None:
     if len(tensor_list) != resolve(group).size():
         raise ValueError(f"tensor_list has {len(tensor_list)} entries for a group of {resolve(group).size()}")
     for target, part in zip(tensor_list, collectives.all_gather(tensor.unsqueeze(0), 0, group).unbind()):
@@ -39,7 +44,9 @@ def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: ProcessGroup | 
 def all_gather_into_tensor(
     output_tensor: Tensor, input_tensor: Tensor, group: ProcessGroup | None = None, async_op: bool = False
 ) -> None:
-    _write("all_gather_into_tensor", output_tensor, collectives.all_gather(input_tensor.unsqueeze(0), 0, group), async_op)
+    _write(
+        "all_gather_into_tensor", output_tensor, collectives.all_gather(input_tensor.unsqueeze(0), 0, group), async_op
+    )
 
 
 def reduce_scatter_tensor(
@@ -56,4 +63,9 @@ def all_to_all_single(
     group: ProcessGroup | None = None,
     async_op: bool = False,
 ) -> None:
-    _write("all_to_all_single", output, collectives.all_to_all(input, output_split_sizes, input_split_sizes, group), async_op)
+    _write(
+        "all_to_all_single",
+        output,
+        collectives.all_to_all(input, output_split_sizes, input_split_sizes, group),
+        async_op,
+    )

@@ -23,7 +23,7 @@ def is_initialized() -> bool:
 
 
 def init_process_group(backend: str | None = None, *, world_size: int = -1, rank: int = -1) -> None:
-    """Ranks need no set-up, so this only checks the arguments. The tensors' device, not `backend`, picks the transport."""
+    """Ranks need no set-up, so this only checks arguments. The tensors' device, not `backend`, picks the transport."""
     global _initialized
     world = resolve(None)
     refuse("init_process_group", world_size=world_size not in (-1, world.size()))

@@ -7,6 +7,6 @@ from weft.nn.containers import ModuleDict, ModuleList, ParameterDict, ParameterL
 from weft.nn.layers import Dropout, Embedding, Flatten, Identity, LayerNorm, Linear, RMSNorm
 from weft.nn.losses import BCEWithLogitsLoss, CrossEntropyLoss, MSELoss, NLLLoss
 from weft.nn.module import Module
-from weft.nn.parameter import Parameter
+from weft.nn.parameter import Buffer, Parameter
 
 __getattr__ = missing_names("weft.nn")

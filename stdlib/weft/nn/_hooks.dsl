@@ -102,7 +102,9 @@ class _GradientWatch:
         if isinstance(output, tuple):
             return _tap(output, self.on_output_gradients)
         if not weft.is_tensor(output):
-            raise TypeError(f"backward hooks need a module that returns a tensor or a tuple, not a {type(output).__name__}")
+            raise TypeError(
+                f"backward hooks need a module that returns a tensor or a tuple, not a {type(output).__name__}"
+            )
         return _tap((output,), self.on_output_gradients)[0]
 
     def on_output_gradients(self, gradients: tuple) -> tuple:

@@ -226,3 +226,7 @@ class ParameterList(Module):
         for value in list(values):
             self.append(value)
         return self
+
+    def extra_repr(self) -> str:
+        line = "  ({}): Parameter containing: [{} of size {}]"
+        return "\n".join([line.format(i, p.dtype, "x".join(map(str, p.shape))) for i, p in enumerate(self)])

@@ -10,8 +10,13 @@ from weft.utils.hooks import RemovableHandle
 
 def clear_gradients(parameters: Iterable[Tensor], set_to_none: bool) -> None:
     for parameter in parameters:
-        if parameter.grad is not None:
-            parameter.grad = None if set_to_none else parameter.grad.detach().zero_()
+        gradient = parameter.grad
+        if gradient is None:
+            continue
+        if set_to_none:
+            parameter.grad = None
+        else:
+            (gradient.detach_() if gradient.requires_grad else gradient).zero_()
 
 
 class Module:
@@ -69,7 +74,11 @@ class Module:
 
     def __setattr__(self, name: str, value: object) -> None:
         registry = "_parameters" if isinstance(value, Parameter) else "_modules" if isinstance(value, Module) else None
-        _members.assign(self, name, value, registry)
+        if registry is None and weft.is_tensor(value) and getattr(value, "_is_buffer", False):
+            _members.assign(self, name, value, "_buffers")
+            self.register_buffer(name, value, value.persistent)
+        else:
+            _members.assign(self, name, value, registry)
 
     def __delattr__(self, name: str) -> None:
         registry = _members.registry_of(self, name)

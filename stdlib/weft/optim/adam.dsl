@@ -6,7 +6,7 @@ from weft.optim.optimizer import Optimizer, require_not_negative
 
 
 class Adam(Optimizer):
-    """Steps scaled by running moments of the gradient. `foreach`, `capturable` and `fused` only tune PyTorch's speed."""
+    """Steps scaled by running moments of the gradient. `foreach`, `capturable` and `fused` only tune PyTorch."""
 
     def __init__(
         self,

@@ -63,7 +63,7 @@ class Optimizer:
             clear_gradients(group["params"], set_to_none)
 
     def step(self, closure: Callable[[], Tensor] | None = None) -> Tensor | None:
-        """Updates every parameter that has a gradient. `closure` first computes the gradients, and returns the loss."""
+        """Updates every parameter that has a gradient. `closure` computes the gradients, and returns the loss."""
         loss = None
         if closure is not None:
             with weft.enable_grad():

@@ -13,7 +13,14 @@ import gpt2
 
 MERGES = ["t h", "Ġ th", "Ġth e", "a a", "aa aa", "' s", "Ã ©", "Ġ Ġ", "1 2", "e Ġ", "s 1"]
 WORDS = byte_pairs.byte_symbols() + [merge.replace(" ", "") for merge in MERGES] + ["<|endoftext|>"]
-CONFIG = {"n_layer": 2, "n_head": 2, "n_embd": 8, "n_positions": 24, "layer_norm_epsilon": 1e-5, "vocab_size": len(WORDS)}
+CONFIG = {
+    "n_layer": 2,
+    "n_head": 2,
+    "n_embd": 8,
+    "n_positions": 24,
+    "layer_norm_epsilon": 1e-5,
+    "vocab_size": len(WORDS),
+}
 TOKENIZER = {
     "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False},
     "added_tokens": [{"content": WORDS[-1], "id": len(WORDS) - 1}],
@@ -26,7 +33,9 @@ def made_up_weights():
     for layer in range(2):
         for part, shape in zip(gpt2.LAYER_PARTS, [(8,), (8, 24), (8, 8), (8,), (8, 32), (32, 8)]):
             shapes.update({f"h.{layer}.{part}.weight": shape, f"h.{layer}.{part}.bias": shape[-1:]})
-    return {name: fill(*shape, seed=i) * (0.1 if "bias" in name else 1) for i, (name, shape) in enumerate(shapes.items())}
+    return {
+        name: fill(*shape, seed=i) * (0.1 if "bias" in name else 1) for i, (name, shape) in enumerate(shapes.items())
+    }
 
 
 def write(folder, config=CONFIG, tokenizer=TOKENIZER, weights=made_up_weights()):

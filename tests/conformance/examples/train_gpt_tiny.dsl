@@ -25,7 +25,7 @@ def run(*arguments, text=write("text.txt", TEXT.encode())):
     return train_gpt.main(["--text", text, *SMALL, *arguments])
 
 
-# The last letter alone leaves 0.41 nats, because an "a" has three followers. With attention only a window's first is open.
+# The last letter alone leaves 0.41 nats, because an "a" has three followers. Attention does better.
 assert run("--steps", "80") < 0.2
 assert lines[-1].removeprefix("\nsample:\n") in TEXT, lines[-1]
 print([line for line in lines if "resumed" in line])

@@ -16,7 +16,9 @@ def spread(fill, *args, **named):
 
 show("uniform_", spread(init.uniform_, -1, 6), spread(init.normal_, std=3))
 show("xavier", spread(init.xavier_uniform_), spread(init.xavier_normal_, gain=2.0))
-show("kaiming", spread(init.kaiming_uniform_, a=1), spread(init.kaiming_normal_, mode="FAN_OUT", nonlinearity="linear"))
+show(
+    "kaiming", spread(init.kaiming_uniform_, a=1), spread(init.kaiming_normal_, mode="FAN_OUT", nonlinearity="linear")
+)
 show("trunc_normal_", spread(init.trunc_normal_, std=0.02), spread(init.trunc_normal_, 1.0, 9.0, 0.0, 1.0))
 show("gains", [init.calculate_gain(name) for name in ("conv2d", "tanh", "relu", "leaky_relu", "selu")])
 
@@ -26,7 +28,12 @@ for shape in [(3, 7), (7, 3), (40, 40), (2, 2, 3)]:
     show(f"orthogonal_ {shape}", weft.allclose(gram, 4 * weft.eye(len(gram)), atol=1e-5))
 show("sparse_", (init.sparse_(weft.empty(10, 4), 0.25) == 0).sum(0))
 show("dirac_", init.dirac_(weft.ones(4, 3, 3), groups=2).nonzero(), init.dirac_(weft.ones(3, 1, 2, 2)))
-show("constants", init.eye_(weft.ones(2, 3)), init.constant_(weft.ones(2), 0.5), init.zeros_(weft.ones(1, dtype=weft.int64)))
+show(
+    "constants",
+    init.eye_(weft.ones(2, 3)),
+    init.constant_(weft.ones(2), 0.5),
+    init.zeros_(weft.ones(1, dtype=weft.int64)),
+)
 
 with weft.device("meta"):
     for fill in (init.trunc_normal_, init.orthogonal_, init.kaiming_normal_, init.eye_, init.ones_):

@@ -13,7 +13,11 @@ class Block(nn.Module):
         self.mix = nn.Sequential(nn.Linear(3, 3, bias=False), nn.Dropout(0.1), nn.ReLU(inplace=True))
 
 
-print(nn.ModuleDict({"table": nn.Embedding(5, 3, padding_idx=-1), "blocks": nn.ModuleList([Block(), Block(), nn.Tanh()])}))
+print(
+    nn.ModuleDict(
+        {"table": nn.Embedding(5, 3, padding_idx=-1), "blocks": nn.ModuleList([Block(), Block(), nn.Tanh()])}
+    )
+)
 print(nn.LayerNorm(3), nn.Softmax(-1), nn.LeakyReLU(0.2), nn.Flatten(), nn.Softplus(), nn.CrossEntropyLoss())
 
 
@@ -42,7 +46,12 @@ block.slot = None
 block.slot = nn.Parameter(weft.ones(1))
 block.register_buffer("table", None)
 block.table = weft.zeros(2)
-show("late", list(block.state_dict()), block.get_parameter("mix.0.weight") is block.mix[0].weight, block.get_buffer("table"))
+show(
+    "late",
+    list(block.state_dict()),
+    block.get_parameter("mix.0.weight") is block.mix[0].weight,
+    block.get_buffer("table"),
+)
 block.slot, block.act = None, nn.Parameter(weft.ones(1))
 show("changed kind", list(block.state_dict()), kinds(block), block.slot)
 raises(TypeError, setattr, block, "norm", weft.ones(1))
@@ -89,10 +98,17 @@ class Counting(nn.Module):
 
 outer = nn.Sequential(Counting(), nn.Linear(1, 1))
 outer.register_load_state_dict_post_hook(lambda module, keys: keys.missing_keys.remove("1.bias"))
-print(outer.load_state_dict({"0._extra_state": {"count": 4}, "1.weight": weft.ones(1, 1)}), outer.state_dict()["0._extra_state"])
+print(
+    outer.load_state_dict({"0._extra_state": {"count": 4}, "1.weight": weft.ones(1, 1)}),
+    outer.state_dict()["0._extra_state"],
+)
 missing, unexpected = outer.load_state_dict({"1.weight.extra": weft.ones(1), "2.bias": weft.ones(1)}, strict=False)
 show("keys", missing, unexpected)
 
 w = weft.empty(200, 200)
 nn.init.trunc_normal_(w, std=0.02)
-show("trunc_normal_ with far bounds", abs(float(w.std()) - 0.02) < 0.001, abs(float((w.abs() < 0.02).float().mean()) - 0.683) < 0.01)
+show(
+    "trunc_normal_ with far bounds",
+    abs(float(w.std()) - 0.02) < 0.001,
+    abs(float((w.abs() < 0.02).float().mean()) - 0.683) < 0.01,
+)

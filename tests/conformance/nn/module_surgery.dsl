@@ -53,13 +53,25 @@ raises(ValueError, model.set_submodule, "", nn.Tanh())
 
 tied = nn.Sequential(nn.Linear(2, 2), nn.Tanh()) * 2
 show("repeated", names(tied), [name for name, _ in tied.named_parameters("top", remove_duplicate=False)])
-show("lazy", next(tied.parameters()) is tied[2].weight, next(tied.buffers(), None), tied.type(weft.float64)[0].bias.dtype)
+show(
+    "lazy",
+    next(tied.parameters()) is tied[2].weight,
+    next(tied.buffers(), None),
+    tied.type(weft.float64)[0].bias.dtype,
+)
 shallow = copy.copy(tied)
-show("shallow copy", shallow[0] is tied[0], type(tied.state_dict()).__name__, tied.state_dict().keys() == {*tied.state_dict()})
+show(
+    "shallow copy",
+    shallow[0] is tied[0],
+    type(tied.state_dict()).__name__,
+    tied.state_dict().keys() == {*tied.state_dict()},
+)
 tied._register_state_dict_hook(lambda module, state, prefix, metadata: {"only": state["0.bias"]})
 show("replaced state", list(tied.state_dict()))
 message = raises(RuntimeError, nn.Linear(1, 1).load_state_dict, {"weight": weft.ones(2), "{odd}": weft.ones(1)})
-show("message", [words in message for words in ("for Linear", 'Missing key(s) in state_dict: "bias"', "size mismatch")])
+show(
+    "message", [words in message for words in ("for Linear", 'Missing key(s) in state_dict: "bias"', "size mismatch")]
+)
 
 table = nn.ParameterDict({"b": weft.ones(1), "a": nn.Parameter(weft.zeros(2))})
 table["c"] = weft.ones(3)
@@ -70,6 +82,14 @@ layers.update({"z": nn.ReLU(), "a": nn.SiLU()})
 del layers["z"]
 show("ModuleDict", list(layers.keys()), len(layers), hasattr(layers, "z"))
 raises(KeyError, layers.__setitem__, "training", nn.Tanh())
+print(nn.ParameterList([weft.ones(2, 3), weft.ones(1)]))
+
+layers.kept, layers.passing = nn.Buffer(weft.ones(1)), nn.Buffer(weft.ones(2), persistent=False)
+layers.passing = layers.passing * 2
+show("Buffer", list(layers.state_dict()), list(layers.double().buffers()))
+gradient = table.c.grad = weft.ones(3)
+table.zero_grad(set_to_none=False)
+show("zeroed in place", table.c.grad is gradient, gradient)
 
 words = nn.Embedding.from_pretrained(fill(5, 3) * 2, False, 1, max_norm=1.0, norm_type=1.0, scale_grad_by_freq=True)
 words(ints(9, high=4)).square().sum().backward()

@@ -15,7 +15,12 @@ def train(make, wrap):
         return loss
 
     step = wrap(lambda: optimizer.step(closure).detach())
-    return [step() for _ in range(6)][-1], *params, sorted(optimizer.state[params[0]]), sorted(optimizer.param_groups[0])
+    return (
+        [step() for _ in range(6)][-1],
+        *params,
+        sorted(optimizer.state[params[0]]),
+        sorted(optimizer.param_groups[0]),
+    )
 
 
 recipes = {
@@ -53,7 +58,13 @@ scaler.update()
 show("disabled scaler", p, scaler.get_scale(), scaler.state_dict())
 
 x = fill(2, 3)
-show("norms", weft.linalg.norm(x), weft.linalg.norm(x, "fro"), weft.linalg.norm(x, 1, dim=1), weft.linalg.vector_norm(x, weft.inf))
+show(
+    "norms",
+    weft.linalg.norm(x),
+    weft.linalg.norm(x, "fro"),
+    weft.linalg.norm(x, 1, dim=1),
+    weft.linalg.vector_norm(x, weft.inf),
+)
 
 with weft.autocast("cpu", weft.float16):
     with weft.autocast("cpu"):
@@ -62,11 +73,16 @@ show("outside", weft.is_autocast_enabled("cpu"))
 
 weft.backends.cuda.matmul.allow_tf32 = weft.backends.cudnn.allow_tf32 = True
 show("precision", weft.get_float32_matmul_precision())
+weft.backends.cudnn.conv.fp32_precision, weft.backends.mkldnn.enabled = "tf32", False
+weft.use_deterministic_algorithms(True)
+with weft.autocast("cuda"), weft.backends.cuda.sdp_kernel(enable_flash=False):
+    show("for an absent device", weft.is_autocast_enabled("cuda"), (x @ x.t()).dtype)
 
 close, nan, big = weft.testing.assert_close, weft.tensor([weft.nan, weft.inf]), weft.tensor(2**60)
 close(nan, nan, equal_nan=True)
 close({"a": [1.0, None]}, {"a": (1.0 + 1e-9, None)})
 close(x, x.double(), check_dtype=False)
+close(x.to("meta"), x.to("meta"))
 for a, b in [(nan, nan), (x[0, :1], nan[1:]), (big, big + 1), ([x], [x, x]), ({"a": x}, {"b": x})]:
     raises(AssertionError, close, a, b)
 raises(ValueError, lambda: close(x, x, rtol=0.1))

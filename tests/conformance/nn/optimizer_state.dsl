@@ -71,5 +71,7 @@ for make in (Halving, lambda o: CosineAnnealingLR(o, 7), lambda o: LambdaLR(o, [
     for target, state in zip((schedule.optimizer, schedule), weft.load("schedule.state")):
         target.load_state_dict(state)
     schedule.step()
-    show("jumped, then resumed", jumped, schedule.last_epoch, [group["lr"] for group in schedule.optimizer.param_groups])
+    show(
+        "jumped, then resumed", jumped, schedule.last_epoch, [group["lr"] for group in schedule.optimizer.param_groups]
+    )
 show("from last_epoch", CosineAnnealingLR(schedule.optimizer, 8, last_epoch=3).get_last_lr())

@@ -1,4 +1,4 @@
-"""A GPT-2 in the manner of the small public ones: `torch` names, a config class, tied weights and its own optimizer."""
+"""A GPT-2 like the small public ones: `torch` names, a config class, tied weights and its own optimizer."""
 
 import inspect
 import math
@@ -48,7 +48,9 @@ class Attention(nn.Module):
 
     def forward(self, x):
         rows, length, width = x.size()
-        q, k, v = (t.view(rows, length, self.config.heads, -1).transpose(1, 2) for t in self.qkv(x).split(width, dim=2))
+        q, k, v = (
+            t.view(rows, length, self.config.heads, -1).transpose(1, 2) for t in self.qkv(x).split(width, dim=2)
+        )
         if self.config.fused_attention:
             y = F.scaled_dot_product_attention(q, k, v, None, self.drop.p if self.training else 0, is_causal=True)
         else:
@@ -109,12 +111,17 @@ class GPT(nn.Module):
 
     def make_optimizer(self, lr):
         named = dict(self.named_parameters())
-        linear = {f"{path}.weight" for path, module in self.named_modules() if isinstance(module, nn.Linear)} & named.keys()
+        linear = {
+            f"{path}.weight" for path, module in self.named_modules() if isinstance(module, nn.Linear)
+        } & named.keys()
         groups = [
             {"params": [named[name] for name in sorted(linear)], "weight_decay": 0.1},
             {"params": [named[name] for name in sorted(named.keys() - linear)], "weight_decay": 0.0},
         ]
-        print(f"{sum(p.numel() for p in groups[0]['params']):,} of %.3fM decay" % (sum(map(torch.numel, named.values())) / 1e6,))
+        print(
+            f"{sum(p.numel() for p in groups[0]['params']):,} of %.3fM decay"
+            % (sum(map(torch.numel, named.values())) / 1e6,)
+        )
         extra = dict(fused=False) if "fused" in inspect.signature(torch.optim.AdamW).parameters else dict()
         return torch.optim.AdamW(groups, lr=lr, betas=(0.9, 0.95), eps=1e-4, **extra)
 

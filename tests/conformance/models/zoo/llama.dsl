@@ -1,4 +1,4 @@
-"""A Llama with the choices that public versions make: two forms of rotary embedding, shared key heads, three caches."""
+"""A Llama with the choices that public versions make: two rotary embeddings, shared key heads, three caches."""
 
 from dataclasses import dataclass
 from typing import Optional, Tuple
@@ -58,7 +58,10 @@ class Attention(nn.Module):
     def __init__(self, args: Arguments):
         super().__init__()
         self.args, self.sizes = args, [args.dim] + [args.key_heads * args.head_dim] * 2
-        self.qkv, self.out = nn.Linear(args.dim, sum(self.sizes), bias=False), nn.Linear(args.dim, args.dim, bias=False)
+        self.qkv, self.out = (
+            nn.Linear(args.dim, sum(self.sizes), bias=False),
+            nn.Linear(args.dim, args.dim, bias=False),
+        )
         self._register_load_state_dict_pre_hook(self.join_weights)
 
     def join_weights(self, state, prefix, *rest):
@@ -66,7 +69,12 @@ class Attention(nn.Module):
             state[prefix + "qkv.weight"] = torch.cat([state.pop(f"{prefix}{name}.weight") for name in "qkv"])
 
     def make_cache(self, rows: int):
-        shape = (rows, self.args.key_heads, 0 if self.args.cache == "growing" else self.args.context, self.args.head_dim)
+        shape = (
+            rows,
+            self.args.key_heads,
+            0 if self.args.cache == "growing" else self.args.context,
+            self.args.head_dim,
+        )
         for name in ("keys", "values"):
             self.register_buffer(name, torch.zeros(shape, dtype=self.out.weight.dtype), persistent=False)
 
@@ -86,7 +94,9 @@ class Attention(nn.Module):
     def forward(self, x: Tensor, table: Tensor, start: int, places: Tensor) -> Tensor:
         args, (rows, length, _) = self.args, x.shape
         q, k, v = [t.view(rows, length, -1, args.head_dim) for t in self.qkv(x).split(self.sizes, dim=-1)]
-        q, k, v = map(lambda t: t.transpose(1, 2), (rotate(q, table, args.rotation), rotate(k, table, args.rotation), v))
+        q, k, v = map(
+            lambda t: t.transpose(1, 2), (rotate(q, table, args.rotation), rotate(k, table, args.rotation), v)
+        )
         if args.cache is None:
             y = F.scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True)
         else:
@@ -101,7 +111,11 @@ class Attention(nn.Module):
 class Layer(nn.Module):
     def __init__(self, args: Arguments):
         super().__init__()
-        self.attention, self.attention_norm, self.mlp_norm = Attention(args), Norm(args.dim), nn.RMSNorm(args.dim, 1e-5)
+        self.attention, self.attention_norm, self.mlp_norm = (
+            Attention(args),
+            Norm(args.dim),
+            nn.RMSNorm(args.dim, 1e-5),
+        )
         self.gate, self.up = (nn.Linear(args.dim, args.hidden, bias=False) for _ in range(2))
         self.down = nn.Linear(args.hidden, args.dim, bias=False)
 
