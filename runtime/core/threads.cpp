@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -18,14 +19,19 @@
 namespace weft::runtime {
 namespace {
 
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 using Task = absl::FunctionRef<void(int64_t)>;
 
 constexpr int kMostThreads = 1024;
 // More ranges than threads, so that the others can relieve one that is late.
 constexpr int64_t kRangesPerThread = 4;
 // Longer than the serial gaps inside a training step, since waking a sleeper takes tens of microseconds.
-constexpr auto kSpinTime = std::chrono::microseconds(500);
-constexpr int kPausesBetweenYields = 128;
+constexpr auto kTimeBeforeSleeping = 500us;
+// Yielding lets whoever we wait for have this very core. But on a busy machine it gives away a whole time slice, so it starts
+// only after the usual wait is over.
+constexpr auto kTimeBeforeYielding = 50us;
+constexpr int kPausesBetweenClocks = 64;
 
 thread_local bool inside_task = false;
 
@@ -47,16 +53,61 @@ int usable_cores() {
   return std::clamp(count, 1, cores_in_quota());
 }
 
-// Yields if `ready` is slow to come true, because the thread that we wait for may need this very core.
+// Returns whether `ready` came true within about `limit`.
 template <typename Condition>
-bool spin_briefly(Condition ready) {
-  for (int i = 0; i < kPausesBetweenYields; ++i) {
-    if (ready()) return true;
-    __builtin_ia32_pause();
+bool spin_until(Condition ready, Clock::duration limit) {
+  for (Clock::time_point start;;) {
+    for (int i = 0; i < kPausesBetweenClocks; ++i) {
+      if (ready()) return true;
+      __builtin_ia32_pause();
+    }
+    const Clock::time_point now = Clock::now();
+    if (start == Clock::time_point()) start = now;
+    if (now - start > limit) return false;
+    if (now - start > kTimeBeforeYielding) sched_yield();
   }
-  sched_yield();
-  return ready();
 }
+
+// One thread's run of a job's tasks, so that from kernel to kernel it meets data that its cache holds. Its owner takes them from
+// the front, and idle threads from the back. The caller waits only for tasks that were taken, so a worker that is asleep or has
+// lost its core delays nobody. Everything lies in one cache line, because passing a line between cores is what a job costs.
+class alignas(64) Share {
+ public:
+  void fill(Task task, uint32_t begin, uint32_t end) {
+    task_.emplace(task);
+    unfinished_.store(end - begin, std::memory_order_relaxed);
+    untaken_.store({begin, end}, std::memory_order_release);
+  }
+
+  bool has_tasks() const {
+    const Range range = untaken_;
+    return range.begin < range.end;
+  }
+
+  std::optional<uint32_t> take(bool from_front) {
+    Range range = untaken_.load(std::memory_order_relaxed);
+    while (range.begin < range.end) {
+      const Range rest = from_front ? Range{range.begin + 1, range.end} : Range{range.begin, range.end - 1};
+      if (untaken_.compare_exchange_weak(range, rest)) return from_front ? range.begin : rest.end;
+    }
+    return std::nullopt;
+  }
+
+  // Only between `take` and `finish`, when the job cannot end and the share cannot be filled again.
+  void run(uint32_t index) const { (*task_)(index); }
+  void finish() { unfinished_.fetch_sub(1, std::memory_order_release); }
+  bool is_finished() const { return unfinished_.load(std::memory_order_acquire) == 0; }
+
+ private:
+  struct alignas(8) Range {
+    uint32_t begin;
+    uint32_t end;
+  };
+
+  std::atomic<Range> untaken_{Range{0, 0}};
+  std::atomic<uint32_t> unfinished_{0};
+  std::optional<Task> task_;
+};
 
 class Pool {
  public:
@@ -75,7 +126,7 @@ class Pool {
   }
 
   // False if another thread is using the pool.
-  bool try_run(int64_t count, Task task) {
+  bool try_run(uint32_t count, Task task) {
     const std::unique_lock lock(owner_, std::try_to_lock);
     if (!lock.owns_lock()) return false;
     if (shares_.empty()) start_workers();
@@ -88,18 +139,6 @@ class Pool {
   }
 
  private:
-  // Each thread starts on its own run of tasks, so that from kernel to kernel it meets data that its cache holds.
-  struct alignas(64) Share {
-    std::atomic<int64_t> next{0};
-    int64_t end = 0;
-  };
-
-  // The gate holds the job's number, whether workers may still join it, and how many are inside. The caller waits only for
-  // those inside, so a worker that is asleep or has lost its core delays nobody.
-  static constexpr uint64_t kOpen = uint64_t{1} << 16;
-  static constexpr uint64_t kVisitors = kOpen - 1;
-  static constexpr uint64_t kNextJob = kOpen << 1;
-
   void start_workers() {
     shares_ = std::vector<Share>(size());
     try {
@@ -109,87 +148,74 @@ class Pool {
     }
   }
 
-  void open_job(int64_t count, const Task& task) {
-    const auto shares = static_cast<int64_t>(shares_.size());
-    const auto start_of = [&](int64_t share) { return (count * share + shares - 1) / shares; };
-    for (int64_t share = 0; share < shares; ++share) {
-      shares_[share].next.store(start_of(share), std::memory_order_relaxed);
-      shares_[share].end = start_of(share + 1);
-    }
-    task_ = &task;
-    gate_ += kNextJob + kOpen;
+  // A job with fewer tasks than threads gives one to each of the first.
+  void open_job(uint64_t count, Task task) {
+    const uint64_t shares = std::min<uint64_t>(shares_.size(), count);
+    const auto start_of = [&](uint64_t share) { return static_cast<uint32_t>((count * share + shares - 1) / shares); };
+    for (uint64_t share = shares; share-- > 0;) shares_[share].fill(task, start_of(share), start_of(share + 1));
+    // Either a worker on its way to sleep sees its tasks, or this sees the worker.
+    std::atomic_thread_fence(std::memory_order_seq_cst);
     if (sleepers_ > 0) wake_sleepers();
   }
 
   void close_job() {
-    gate_ -= kOpen;
-    while (!spin_briefly([&] { return (gate_ & kVisitors) == 0; })) continue;
+    for (const Share& share : shares_) spin_until([&] { return share.is_finished(); }, Clock::duration::max());
     if (!failed_) return;
     failed_ = false;
     std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
   void work(size_t own_share) {
-    try {
-      for (size_t step = 0; step < shares_.size(); ++step) drain(shares_[(own_share + step) % shares_.size()]);
-    } catch (...) {
-      if (!failed_.exchange(true)) failure_ = std::current_exception();
-    }
-  }
-
-  void drain(Share& share) {
-    while (share.next.load(std::memory_order_relaxed) < share.end && !failed_.load(std::memory_order_relaxed)) {
-      const int64_t index = share.next.fetch_add(1, std::memory_order_relaxed);
-      if (index < share.end) (*task_)(index);
+    for (size_t step = 0; step < shares_.size(); ++step) {
+      Share& share = shares_[(own_share + step) % shares_.size()];
+      while (const std::optional<uint32_t> index = share.take(step == 0)) {
+        try {
+          if (!failed_.load(std::memory_order_relaxed)) share.run(*index);
+        } catch (...) {
+          if (!failed_.exchange(true)) failure_ = std::current_exception();
+        }
+        share.finish();
+      }
     }
   }
 
   void serve(size_t own_share) {
     inside_task = true;
-    uint64_t last_job = 0;
-    while (true) {
-      await_job_after(last_job);
-      if (stopping_) return;
-      uint64_t gate = gate_;
-      while ((gate & kOpen) != 0 && !gate_.compare_exchange_weak(gate, gate + 1)) continue;
-      last_job = gate / kNextJob;
-      if ((gate & kOpen) == 0) continue;
+    const Share& share = shares_[own_share];
+    const auto ready = [&] { return share.has_tasks() || stopping_; };
+    while (!stopping_) {
+      if (!spin_until(ready, kTimeBeforeSleeping)) sleep_unless(ready);
       work(own_share);
-      --gate_;
     }
   }
 
-  void await_job_after(uint64_t last_job) {
-    const auto ready = [&] { return gate_ / kNextJob != last_job || stopping_; };
-    const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
-    do {
-      if (spin_briefly(ready)) return;
-    } while (std::chrono::steady_clock::now() < deadline);
+  // Any alarm ends it: though the caller may have taken this worker's tasks by then, another job is likely to follow.
+  void sleep_unless(absl::FunctionRef<bool()> ready) {
     std::unique_lock lock(bed_);
     ++sleepers_;
-    alarm_.wait(lock, ready);
-    --sleepers_;
+    if (!ready()) alarm_.wait(lock);
   }
 
   void wake_sleepers() {
-    const std::lock_guard lock(bed_);
+    {
+      const std::lock_guard lock(bed_);
+      sleepers_ = 0;
+    }
     alarm_.notify_all();
   }
 
   std::mutex owner_;
-  std::atomic<int> size_{usable_cores()};
   std::vector<std::thread> workers_;
   std::exception_ptr failure_;
   std::mutex bed_;
   std::condition_variable alarm_;
 
+  // Read by every thread in every job, and seldom written.
   alignas(64) std::vector<Share> shares_;
-  std::atomic<int> sleepers_{0};
+  std::atomic<int> size_{usable_cores()};
+  std::atomic<int> sleepers_{0};  // that no alarm has rung for
   std::atomic<bool> stopping_{false};
   std::atomic<bool> failed_{false};
-
-  alignas(64) std::atomic<uint64_t> gate_{0};
-  const Task* task_ = nullptr;
 };
 
 // Never destroyed, so that leaving the process waits for no worker.
@@ -205,7 +231,8 @@ int thread_count() { return pool().size(); }
 void set_thread_count(int count) { pool().resize(std::clamp(count, 1, kMostThreads)); }
 
 void parallel_tasks(int64_t count, absl::FunctionRef<void(int64_t)> task) {
-  if (count > 1 && !inside_task && thread_count() > 1 && pool().try_run(count, task)) return;
+  const bool is_shared = count > 1 && count <= UINT32_MAX && !inside_task && thread_count() > 1;
+  if (is_shared && pool().try_run(static_cast<uint32_t>(count), task)) return;
   for (int64_t index = 0; index < count; ++index) task(index);
 }
 
@@ -215,8 +242,11 @@ void parallel_for(int64_t count, int64_t grain, absl::FunctionRef<void(int64_t b
   const int64_t threads = thread_count();
   int64_t ranges = std::min(count / std::max<int64_t>(grain, 1), threads * kRangesPerThread);
   if (ranges > threads) ranges -= ranges % threads;
-  const auto start_of = [&](int64_t range) { return count / ranges * range + std::min(range, count % ranges); };
-  parallel_tasks(ranges, [&](int64_t range) { body(start_of(range), start_of(range + 1)); });
+  // Captured by value: each reference that a worker follows is another cache line to wait for.
+  parallel_tasks(ranges, [body, length = count / ranges, longer = count % ranges](int64_t range) {
+    const int64_t begin = length * range + std::min(range, longer);
+    body(begin, begin + length + (range < longer ? 1 : 0));
+  });
 }
 
 }  // namespace weft::runtime

@@ -123,14 +123,15 @@ void attend_alone(const Problem& problem, int64_t batch, int64_t head, int64_t q
   scale_rows(scaled.from(), scaled.from(), 1, problem.depth, &problem.scale);
 
   const Matrix bias = problem.bias != nullptr ? head_of(*problem.bias, batch, head).from(query, 0) : Matrix{};
-  multiply_in_strips(problem.products, {scaled.from(), head_of(problem.k, batch, key_head).transposed(), bias, scores.from(), 1,
-                                        keys, problem.depth});
+  const Matrix k = head_of(problem.k, batch, key_head), v = head_of(problem.v, batch, key_head);
+  multiply_in_strips(problem.products, {scaled.from(), k.transposed(), bias, scores.from(), 1, keys, problem.depth},
+                     !has_dense_columns(k));
   std::fill(scores.at(0, keys), scores.at(0, padded), kHidden);
   float largest = 0;
   const float sum = problem.softmax.weigh_row(scores.at(0), padded, largest);
 
-  multiply_in_strips(problem.products,
-                     {scores.from(), head_of(problem.v, batch, key_head), {}, weighted.from(), 1, problem.value_depth, keys});
+  multiply_in_strips(problem.products, {scores.from(), v, {}, weighted.from(), 1, problem.value_depth, keys},
+                     has_dense_columns(v));
   const float factor = normalizer(sum);
   scale_rows(weighted.from(), weighted.from(), 1, problem.value_depth, &factor);
   copy_matrix(head_of(out, batch, head).from(query, 0), weighted.from(), 1, problem.value_depth);

@@ -139,6 +139,7 @@ class Walk {
     if (split == outer_.axes().size()) return run_serially(outer_, {});
     const Axis axis = outer_.axes()[split];
     constexpr int64_t kShortestLine = 256;
+    if (split == 0 && axis.strides[kIndex] == 0 && axis.size < 2 * kShortestLine) return run_by_destination();
     const int64_t grain = std::max(divide_up(kElementsPerTask, outer_.count() / axis.size), split == 0 ? kShortestLine : 1);
     parallel_for(axis.size, grain, [&](int64_t begin, int64_t end) {
       Nest part;
@@ -175,10 +176,31 @@ class Walk {
     return axes.size();
   }
 
-  void run_serially(Nest outer, const Offsets& start) const {
-    const Axis inner = outer.take();
-    for (int64_t line = 0, lines = outer.count(); line < lines; ++line)
-      run_line(moved(start, {1, outer.offsets_of(line)}, 1), inner);
+  // For short lines that each have one index, as in an embedding's gradient. A thread takes those that land in its part of the
+  // table.
+  void run_by_destination() const {
+    int64_t extent = 1;
+    for (size_t i = 0; i < table_.rank(); ++i) extent += (table_.sizes[i] - 1) * table_.strides[i];
+    const int64_t parts = std::min<int64_t>(thread_count(), outer_.count() / kElementsPerTask), share = divide_up(extent, parts);
+    parallel_tasks(parts, [&](int64_t part) {
+      for_each_line(outer_, {}, [&](const Offsets& offsets, const Axis& inner) {
+        const int64_t place = offsets[kTable] + static_cast<const int64_t*>(index_.view().data)[offsets[kIndex]] * index_.scale();
+        if (place >= part * share && place < (part + 1) * share) run_line(offsets, inner);
+      });
+    });
+  }
+
+  void run_serially(const Nest& nest, const Offsets& start) const {
+    for_each_line(nest, start, [&](const Offsets& offsets, const Axis& inner) { run_line(offsets, inner); });
+  }
+
+  template <typename Visit>
+  static void for_each_line(Nest outer, const Offsets& start, const Visit& visit) {
+    const Axis inner = outer.take(), middle = outer.take();
+    for (int64_t plane = 0, planes = outer.count(); plane < planes; ++plane) {
+      const Offsets first = moved(start, {1, outer.offsets_of(plane)}, 1);
+      for (int64_t line = 0; line < middle.size; ++line) visit(moved(first, middle, line), inner);
+    }
   }
 
   void run_line(const Offsets& offsets, const Axis& axis) const {

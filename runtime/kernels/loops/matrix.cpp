@@ -80,10 +80,14 @@ void move_elements(const Matrix& to, const Matrix& from, int64_t rows, int64_t c
 void transpose_words(const Matrix to, const Matrix from, int64_t rows, int64_t columns) {
   const int64_t whole_rows = rows / kSquare * kSquare;
   const int64_t whole_columns = columns / kSquare * kSquare;
-  for (int64_t row = 0; row < whole_rows; row += kSquare) {
-    for (int64_t column = 0; column < whole_columns; column += kSquare) {
-      transpose_square(to.elements<float>() + row * to.row_stride + column, to.row_stride,
-                       from.elements<float>() + column * from.column_stride + row, from.column_stride);
+  // Two squares side by side fill whole cache lines of `to`, and the lines of `from` are read in order.
+  for (int64_t first = 0; first < whole_columns; first += 2 * kSquare) {
+    const int64_t end = std::min(first + 2 * kSquare, whole_columns);
+    for (int64_t row = 0; row < whole_rows; row += kSquare) {
+      for (int64_t column = first; column < end; column += kSquare) {
+        transpose_square(to.elements<float>() + row * to.row_stride + column, to.row_stride,
+                         from.elements<float>() + column * from.column_stride + row, from.column_stride);
+      }
     }
   }
   if (whole_columns < columns) {

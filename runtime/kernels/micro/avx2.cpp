@@ -16,6 +16,7 @@ namespace {
 struct Geometry {
   static constexpr int kBytes = 32;
   static constexpr int64_t kTileVectors = 2;
+  static constexpr bool kIsNative = true;
 
   static __m256i mask_of(int64_t count) {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));

@@ -16,6 +16,7 @@ namespace {
 struct Geometry {
   static constexpr int kBytes = 64;
   static constexpr int64_t kTileVectors = 4;
+  static constexpr bool kIsNative = true;
 
   static __mmask16 mask_of(int64_t count) { return static_cast<__mmask16>((1U << count) - 1); }
   static __m512 load_first(const float* from, int64_t count) { return _mm512_maskz_loadu_ps(mask_of(count), from); }

@@ -11,6 +11,9 @@ namespace weft::runtime {
 
 inline constexpr int64_t kTileRows = 6;
 inline constexpr int64_t kMostTileVectors = 4;
+// A narrow tile needs more rows to keep the multipliers busy.
+inline constexpr int64_t kTallTileRows = 12;
+inline constexpr int64_t kTallTileVectors = 2;
 
 inline constexpr int64_t kSegmentBytes = 256;
 
@@ -61,6 +64,7 @@ struct ProductKernels {
   StripKernel strip_by_rows;                                              // b has dense rows
   StripKernel strip_by_columns;                                           // b has dense columns
   std::array<std::array<TileKernel, kMostTileVectors>, kTileRows> tiles;  // by rows and by vectors, each less one
+  std::array<TileKernel, kTallTileVectors> tall_tiles;                    // null where there are too few registers
 
   int64_t tile_columns() const { return lanes * tile_vectors; }
 };
@@ -68,8 +72,8 @@ struct ProductKernels {
 inline constexpr int64_t kMostQueries = 128;
 
 // Attention scores, with a row for each query and a lane for each key. Row i sees the first `first_seen + i` of the keys, and
-// at least one. The kernels leave zeros in the next `kTileRows` places. There is room for rows in fours, and for a vector past
-// the last one that holds a key.
+// at least one. The kernels leave zeros in the next vector's worth of places. There is room for rows in fours, and for a vector
+// past the last one that holds a key.
 struct Scores {
   float* values;
   int64_t stride;

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "runtime/kernels/loops/vector.h"
+#include "runtime/kernels/micro/lanes.h"
 #include "runtime/kernels/micro/microkernels.h"
 
 namespace weft::runtime {
@@ -14,18 +14,15 @@ class SoftmaxLoops {
   static constexpr SoftmaxKernels table() { return {advance, differentiate, weigh_row}; }
 
  private:
-  static constexpr int kBytes = Geometry::kBytes;
-  static constexpr int64_t kLanes = kBytes / sizeof(float);
+  using L = Lanes<Geometry, float>;
+  using V = typename L::V;
+  using Bits = Vector<uint32_t, L::kBytes>;
+  using Indices = Vector<int32_t, L::kBytes>;
+  static constexpr int64_t kLanes = L::kCount;
+  static constexpr int64_t kGroup = 4;
   static constexpr float kHidden = -__builtin_inff();
   static constexpr float kLog2E = 1.44269504F;
-  static constexpr int64_t kGroup = 4;
-  using Indices = Vector<int32_t, kBytes>;
-  using V = Vector<float, kBytes>;
-  using Bits = Vector<uint32_t, kBytes>;
 
-  static V load(const float* address) { return vector_at<kBytes>(address).value; }
-  static void store(float* address, V value) { vector_at<kBytes>(address).value = value; }
-  static V broadcast(float value) { return value - V{}; }
   // It passes over a NaN score, which still spoils the sum of its row.
   static V larger(V largest, V score) { return score > largest ? score : largest; }
   // A query that has seen nothing yet would subtract -inf from -inf.
@@ -36,8 +33,8 @@ class SoftmaxLoops {
   [[gnu::always_inline]] static V exp(V x) {
     // Adding this leaves an integer, with the exponent's bias, in the low bits.
     constexpr float kRounder = 0x1.8p23F + 127;
-    const V shifted = __builtin_elementwise_fma(x, broadcast(kLog2E), broadcast(kRounder));
-    const V rest = __builtin_elementwise_fma(x, broadcast(kLog2E), kRounder - shifted);
+    const V shifted = __builtin_elementwise_fma(x, L::broadcast(kLog2E), L::broadcast(kRounder));
+    const V rest = __builtin_elementwise_fma(x, L::broadcast(kLog2E), kRounder - shifted);
     // A minimax fit of 2^rest between -1/2 and 1/2.
     V series = rest * 0.00132647273F + 0.00967151279F;
     series = series * rest + 0.0555073374F;
@@ -79,7 +76,7 @@ class SoftmaxLoops {
       for (int64_t row = first_row; row < first_row + kGroup; ++row) {
         float* values = scores.values + row * scores.stride + at;
         const auto seen = static_cast<int32_t>(seen_by(scores, row) - at);
-        store(values, lanes < seen ? load(values) : broadcast(kHidden));
+        L::store(values, lanes < seen ? L::load(values) : L::broadcast(kHidden));
       }
     }
     return end;
@@ -92,10 +89,10 @@ class SoftmaxLoops {
       const int64_t end = hide_unseen(scores, row);
       float* const values = scores.values + row * scores.stride;
       V tops[kGroup], totals[kGroup] = {};
-      for (int64_t i = 0; i < kGroup; ++i) tops[i] = broadcast(largest[row + i]);
+      for (int64_t i = 0; i < kGroup; ++i) tops[i] = L::broadcast(largest[row + i]);
       for (int64_t at = 0; at < end; at += kLanes) {
 #pragma unroll
-        for (int64_t i = 0; i < kGroup; ++i) tops[i] = larger(tops[i], load(values + i * scores.stride + at));
+        for (int64_t i = 0; i < kGroup; ++i) tops[i] = larger(tops[i], L::load(values + i * scores.stride + at));
       }
 #pragma unroll
       for (int64_t i = 0; i < kGroup; ++i) {
@@ -107,21 +104,21 @@ class SoftmaxLoops {
       for (int64_t at = 0; at < end; at += kLanes) {
 #pragma unroll
         for (int64_t i = 0; i < kGroup; ++i) {
-          const V weights = exp(load(values + i * scores.stride + at) - tops[i]);
-          store(values + i * scores.stride + at, weights);
+          const V weights = exp(L::load(values + i * scores.stride + at) - tops[i]);
+          L::store(values + i * scores.stride + at, weights);
           totals[i] += weights;
         }
       }
 #pragma unroll
       for (int64_t i = 0; i < kGroup; ++i) {
-        store(values + i * scores.stride + end, V{});
+        L::store(values + i * scores.stride + end, V{});
         added[row + i] = across_lanes<false>(totals[i])[0];
       }
     }
     for (int64_t row = 0; row < scores.queries; row += kLanes) {
-      const V factor = exp(load(factors + row) - shift_for(load(largest + row)));
-      store(factors + row, factor);
-      store(sums + row, load(sums + row) * factor + load(added + row));
+      const V factor = exp(L::load(factors + row) - shift_for(L::load(largest + row)));
+      L::store(factors + row, factor);
+      L::store(sums + row, L::load(sums + row) * factor + L::load(added + row));
     }
   }
 
@@ -132,29 +129,29 @@ class SoftmaxLoops {
       for (int64_t row = first; row < first + kGroup && row < scores.queries; ++row) {
         float* const values = scores.values + row * scores.stride;
         float* const slopes = gradients + row * scores.stride;
-        const V shift = shift_for(broadcast(lse[row]));
-        const V delta = broadcast(deltas[row]);
+        const V shift = shift_for(L::broadcast(lse[row]));
+        const V delta = L::broadcast(deltas[row]);
         for (int64_t at = 0; at < end; at += kLanes) {
-          const V exponent = load(values + at) - shift;
+          const V exponent = L::load(values + at) - shift;
           const V probabilities = exp(exponent > 0 ? V{} : exponent);
-          store(values + at, probabilities);
-          store(slopes + at, exponent < -70 ? V{} : probabilities * scale * (load(slopes + at) - delta));
+          L::store(values + at, probabilities);
+          L::store(slopes + at, exponent < -70 ? V{} : probabilities * scale * (L::load(slopes + at) - delta));
         }
-        store(values + end, V{});
-        store(slopes + end, V{});
+        L::store(values + end, V{});
+        L::store(slopes + end, V{});
       }
     }
   }
 
   static float weigh_row(float* scores, int64_t count, float& largest) {
-    V tops = broadcast(kHidden);
-    for (int64_t at = 0; at < count; at += kLanes) tops = larger(tops, load(scores + at));
+    V tops = L::broadcast(kHidden);
+    for (int64_t at = 0; at < count; at += kLanes) tops = larger(tops, L::load(scores + at));
     largest = across_lanes<true>(tops)[0];
-    const V shift = shift_for(broadcast(largest));
+    const V shift = shift_for(L::broadcast(largest));
     V sums = {};
     for (int64_t at = 0; at < count; at += kLanes) {
-      const V weights = exp(load(scores + at) - shift);
-      store(scores + at, weights);
+      const V weights = exp(L::load(scores + at) - shift);
+      L::store(scores + at, weights);
       sums += weights;
     }
     return across_lanes<false>(sums)[0];

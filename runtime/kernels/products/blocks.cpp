@@ -30,15 +30,11 @@ int64_t even_share(int64_t count, int64_t most, int64_t unit) {
   return count <= most ? count : round_up(divide_up(count, divide_up(count, most)), unit);
 }
 
-bool has_dense_columns(const Matrix& matrix) { return matrix.row_stride == 1 && matrix.column_stride != 1; }
-
 struct Blocking {
-  Blocking(const ProductKernels& kernels, const Product& product) {
+  Blocking(const ProductKernels& kernels, const Product& product, int64_t pass_depth) : depth(pass_depth) {
     const auto size = static_cast<int64_t>(size_of(kernels.dtype));
-    // Each step through a transposed a takes a cache line of its own.
     const bool transposed = has_dense_columns(product.a);
-    depth = even_share(product.depth, transposed ? 128 : 256, 4);
-    rows = transposed ? 96 : 48;
+    rows = transposed ? 64 : 48;
     group = kSegmentBytes / size;
     const bool fits = depth * product.columns * size <= pass_bytes();
     columns = fits ? product.columns
@@ -47,10 +43,10 @@ struct Blocking {
     // Lines that lie far apart crowd into a few sets of the caches, which matters if many tiles read them.
     const int64_t a_step = product.a.column_stride * size, b_step = product.b.row_stride * size;
     const int64_t tile_bytes = kernels.tile_columns() * size;
-    const bool a_is_read_often = columns > (a_step <= 2048 ? 8 : 2) * kernels.tile_columns();
-    a_in_place = product.a.dtype == kernels.dtype && (a_step <= (transposed ? 512 : size) || (transposed && !a_is_read_often));
+    const bool a_is_compact = a_step <= (transposed ? 512 : size);
+    a_in_place = product.a.dtype == kernels.dtype && (a_is_compact || (transposed && columns <= 2 * kernels.tile_columns()));
     const bool b_is_aligned = (reinterpret_cast<uintptr_t>(product.b.data) | b_step) % kLineBytes == 0;
-    const bool b_is_compact = b_step <= tile_bytes || (b_step <= 4 * tile_bytes && product.rows <= 256);
+    const bool b_is_compact = b_step <= tile_bytes || (a_is_compact && b_step <= 4 * tile_bytes && product.rows <= 256);
     b_in_place = product.b.has_dense_rows_of(kernels.dtype) &&
                  (product.rows <= 2 * kTileRows || (b_is_compact && (b_is_aligned || product.rows <= rows)));
     looks_ahead = ((product.rows + product.columns) * product.depth + product.rows * product.columns) * size > kFewBytes;
@@ -72,32 +68,33 @@ struct Blocking {
 // The product's output has dense rows of the kernels' dtype, and so has its addend.
 class Passes {
  public:
-  Passes(const ProductKernels& kernels, const Product& product)
+  Passes(const ProductKernels& kernels, const Product& product, int64_t pass_depth)
       : kernels_(kernels),
         product_(product),
-        blocking_(kernels, product),
+        blocking_(kernels, product, pass_depth),
         a_stride_(round_up(has_dense_columns(product.a) ? blocking_.most_rows() : blocking_.depth, 16) | 16),
         a_buffer_(blocking_.a_in_place ? 0
                                        : a_stride_ * (has_dense_columns(product.a) ? blocking_.depth : blocking_.most_rows()) *
                                              size_of(kernels.dtype)),
         b_buffer_((blocking_.columns + blocking_.group) * blocking_.depth * size_of(kernels.dtype)) {}
 
-  void run() {
-    Product pass = pass_from(0, 0);
-    for (int64_t column = 0, step = 0; pass.rows > 0;) {
+  void run(const Product& following) {
+    Product pass = pass_from(product_, 0, 0);
+    for (int64_t column = 0, step = 0; column < product_.columns;) {
       if ((step += blocking_.depth) >= product_.depth) step = 0, column += blocking_.columns;
-      const Product next = column < product_.columns ? pass_from(column, step) : Product{};
+      const Product next = column < product_.columns ? pass_from(product_, column, step) : pass_from(following, 0, 0);
       run_pass(pass, next);
       pass = next;
     }
   }
 
  private:
-  Product pass_from(int64_t column, int64_t step) const {
-    Product pass = product_.part(0, column, product_.rows, std::min(blocking_.columns, product_.columns - column));
+  Product pass_from(const Product& product, int64_t column, int64_t step) const {
+    if (product.rows == 0) return product;
+    Product pass = product.part(0, column, product.rows, std::min(blocking_.columns, product.columns - column));
     pass.a = pass.a.from(0, step);
     pass.b = pass.b.from(step, 0);
-    pass.depth = std::min(blocking_.depth, product_.depth - step);
+    pass.depth = std::min(blocking_.depth, product.depth - step);
     if (step > 0) pass.addend = pass.out;
     return pass;
   }
@@ -171,8 +168,7 @@ class Passes {
       lookahead_.add((transposed ? next.a.transposed() : next.a).from(first, 0), last - first,
                      transposed ? next.rows : next.depth);
     }
-    return lookahead_.spread_over(divide_up(block.rows, kTileRows) * divide_up(end - column, kernels_.tile_columns()) *
-                                  block.depth);
+    return lookahead_.spread_over(block.rows / kTileRows * divide_up(end - column, kernels_.tile_columns()) * block.depth);
   }
 
   const ProductKernels& kernels_;
@@ -184,23 +180,23 @@ class Passes {
   Lookahead lookahead_;
 };
 
-void multiply_into_dense_rows(const ProductKernels& kernels, Product product) {
+void multiply_into_dense_rows(const ProductKernels& kernels, Product product, int64_t pass_depth, const Product& following) {
   if (product.has_addend() && !product.addend.has_dense_rows_of(kernels.dtype)) {
     copy_matrix(product.out, product.addend, product.rows, product.columns);
     product.addend = product.out;
   }
-  Passes(kernels, product).run();
+  Passes(kernels, product, pass_depth).run(following);
 }
 
 // The sums stay in a buffer until they are complete, so that a 16-bit result is rounded once.
-void multiply_through_buffer(const ProductKernels& kernels, const Product& product) {
-  const int64_t height = even_share(product.rows, kStagedRows, kTileRows), width = Blocking(kernels, product).columns;
+void multiply_through_buffer(const ProductKernels& kernels, const Product& product, int64_t pass_depth) {
+  const int64_t height = even_share(product.rows, kStagedRows, kTileRows), width = Blocking(kernels, product, pass_depth).columns;
   const Scratch buffer(height * width * size_of(kernels.dtype));
   for (int64_t column = 0; column < product.columns; column += width) {
     for (int64_t row = 0; row < product.rows; row += height) {
       Product part = product.part(row, column, std::min(height, product.rows - row), std::min(width, product.columns - column));
       part.out = {buffer.data(), kernels.dtype, width};
-      multiply_into_dense_rows(kernels, part);
+      multiply_into_dense_rows(kernels, part, pass_depth, {});
       copy_matrix(product.out.from(row, column), part.out, part.rows, part.columns);
     }
   }
@@ -208,9 +204,18 @@ void multiply_through_buffer(const ProductKernels& kernels, const Product& produ
 
 }  // namespace
 
-void multiply_in_blocks(const ProductKernels& kernels, const Product& product) {
-  if (product.out.has_dense_rows_of(kernels.dtype)) return multiply_into_dense_rows(kernels, product);
-  multiply_through_buffer(kernels, product);
+int64_t pass_depth_for(const Product& product) {
+  constexpr int64_t kFew = 64;
+  // With few rows, most time goes into reading b, which is fastest along whole rows. With few columns, the same holds for a.
+  if (product.rows <= kFew && product.b.column_stride == 1 && product.columns > 4 * kFew) return even_share(product.depth, 64, 4);
+  // Each step through a transposed a takes a cache line of its own.
+  if (has_dense_columns(product.a)) return even_share(product.depth, 128, 4);
+  return even_share(product.depth, product.columns <= kFew ? 1024 : 256, 4);
+}
+
+void multiply_in_blocks(const ProductKernels& kernels, const Product& product, int64_t pass_depth, const Product& following) {
+  if (product.out.has_dense_rows_of(kernels.dtype)) return multiply_into_dense_rows(kernels, product, pass_depth, following);
+  multiply_through_buffer(kernels, product, pass_depth);
 }
 
 }  // namespace weft::runtime

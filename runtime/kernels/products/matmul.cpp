@@ -45,30 +45,67 @@ void fold_batch_into_rows(Nest& batch, Product& product) {
   }
 }
 
-// Each group gets a share of the threads that matches its share of the work.
+// A task is one part of one product. All that it needs lies together, so that a worker fetches it in one go.
+struct BatchTasks {
+  Partition partition;
+  Product first;
+  Nest batch;
+
+  int64_t count() const { return batch.count() * partition.part_count(); }
+
+  Product piece(int64_t task) const {
+    const int64_t parts = partition.part_count();
+    const Offsets offsets = batch.offsets_of(task / parts);
+    return partition.piece({moved(first.a, offsets[kA]), moved(first.b, offsets[kB]), moved(first.addend, offsets[kAddend]),
+                            moved(first.out, offsets[kOut]), first.rows, first.columns, first.depth},
+                           task % parts);
+  }
+
+  void operator()(int64_t begin, int64_t end) const {
+    Product current = piece(begin);
+    for (int64_t task = begin + 1; task <= end; ++task) {
+      const Product next = task < end ? piece(task) : Product{};
+      partition.multiply(current, next);
+      current = next;
+    }
+  }
+  void operator()(int64_t part) const { partition.multiply(partition.piece(first, part)); }
+};
+
+// In multiply-adds, with an allowance for bringing in the operands, which is all that a group of one row costs.
+double work_of(const Product& group) {
+  constexpr int64_t kAllowance = 16;
+  const int64_t outputs = group.rows * group.columns;
+  return outputs == 0 ? 0 : static_cast<double>((group.rows + kAllowance) * group.columns * (group.depth + kAllowance));
+}
+
+// With the groups' work laid end to end, does the stretch between `from` and `to`.
+void multiply_stretch(const Microkernels& microkernels, const std::vector<Product>& groups, double from, double to) {
+  double start = 0;
+  for (size_t index = 0; index < groups.size() && start < to; start += work_of(groups[index++])) {
+    const Product& group = groups[index];
+    const double work = work_of(group);
+    if (work == 0 || start + work <= from) continue;
+    const Partition partition(microkernels, group, 1, 1);
+    const bool goes_on = start + work < to && index + 1 < groups.size();
+    partition.multiply(partition.piece(group, (from - start) / work, (to - start) / work),
+                       goes_on ? groups[index + 1] : Product{});
+  }
+}
+
+// The threads take equal stretches, however unequal the groups are.
 void multiply_groups(const Microkernels& microkernels, const std::vector<Product>& groups) {
-  const auto work_of = [](const Product& group) { return static_cast<double>(group.rows * group.columns * (group.depth + 1)); };
+  constexpr double kLeastStretch = 256 << 10, kLongStretch = 256 << 20;
   double total = 0;
   for (const Product& group : groups) total += work_of(group);
-
-  struct Task {
-    const Product* group;
-    Partition partition;
-    int64_t part;
+  const int threads = thread_count();
+  const int for_each_thread = total >= 4 * threads * kLongStretch ? 4 : 1;
+  const auto count = static_cast<int64_t>(std::clamp<double>(total / kLeastStretch, 1, threads * for_each_thread));
+  const auto boundary = [&](int64_t stretch) {
+    return stretch == count ? total : total * static_cast<double>(stretch) / static_cast<double>(count);
   };
-  std::vector<Task> tasks;
-  for (const Product& group : groups) {
-    if (work_of(group) == 0) continue;
-    // Twice the even share, so that no part is large enough to leave the other threads idle for long.
-    const int64_t threads =
-        std::min<int64_t>(thread_count(), 1 + static_cast<int64_t>(2 * thread_count() * work_of(group) / total));
-    const Partition partition(microkernels, group, 1, threads);
-    for (int64_t part = 0; part < partition.part_count(); ++part) tasks.push_back({&group, partition, part});
-  }
-  const auto run = [&](int64_t index) { tasks[index].partition.run_part(*tasks[index].group, tasks[index].part); };
-  constexpr double kWorkWorthSharing = 256 << 10;
-  if (total >= kWorkWorthSharing) return parallel_tasks(std::ssize(tasks), run);
-  for (int64_t index = 0; index < std::ssize(tasks); ++index) run(index);
+  parallel_tasks(count,
+                 [&](int64_t stretch) { multiply_stretch(microkernels, groups, boundary(stretch), boundary(stretch + 1)); });
 }
 
 int64_t end_of(const View& ends, int64_t group) {
@@ -87,20 +124,9 @@ void matmul(const Microkernels& microkernels, const View& a, const View& b, cons
                 a.sizes[rank - 1]};
   fold_batch_into_rows(batch, first);
 
-  const Partition partition(microkernels, first, batch.count(), thread_count());
-  const int64_t parts = partition.part_count();
-  const auto run = [&](int64_t begin, int64_t end) {
-    for (int64_t task = begin; task < end; ++task) {
-      const Offsets offsets = batch.offsets_of(task / parts);
-      partition.run_part({moved(first.a, offsets[kA]), moved(first.b, offsets[kB]), moved(first.addend, offsets[kAddend]),
-                          moved(first.out, offsets[kOut]), first.rows, first.columns, first.depth},
-                         task % parts);
-    }
-  };
-  const int64_t tasks = batch.count() * parts;
-  if (!partition.is_parallel()) return run(0, tasks);
-  if (partition.grain() > 1) return parallel_for(tasks, partition.grain(), run);
-  parallel_tasks(tasks, [&](int64_t task) { run(task, task + 1); });
+  const BatchTasks tasks{Partition(microkernels, first, batch.count(), thread_count()), first, std::move(batch)};
+  if (tasks.batch.axes().empty()) return parallel_tasks(tasks.count(), tasks);
+  tasks.partition.is_parallel() ? parallel_for(tasks.count(), tasks.partition.grain(), tasks) : tasks(0, tasks.count());
 }
 
 void grouped_matmul(const Microkernels& microkernels, const View& x, const View& w, const View& ends, const View& out) {

@@ -8,14 +8,17 @@
 namespace weft::runtime {
 namespace {
 
-// The multiply-adds that take about two microseconds.
+// The multiply-adds that take a microsecond or two, which is more than handing them to a thread does.
 constexpr int64_t kTileWorkPerTask = 128 << 10;
-constexpr int64_t kStripWorkPerTask = 16 << 10;
+constexpr int64_t kStripWorkPerTask = 8 << 10;
 // What it costs to bring one element to the multipliers, in multiply-adds.
 constexpr int64_t kCostOfPacking = 8;
 constexpr int64_t kCostOfReading = 4;
 // The elements of an output part that is large enough to hide those costs.
 constexpr int64_t kLargePart = 512 * 512;
+
+// Parts start at multiples of this, so that they share no cache line of a dense output.
+constexpr int64_t kColumnUnit = 16;
 
 template <bool kByColumns>
 void integer_strip(const Strip& strip) {
@@ -31,7 +34,7 @@ void integer_strip(const Strip& strip) {
 }
 
 // Every integer dtype wraps around as the low bits of int64 do.
-constexpr ProductKernels kIntegerKernels{DType::Int64, 1, 1, integer_strip<false>, integer_strip<true>, {}};
+constexpr ProductKernels kIntegerKernels{DType::Int64, 1, 1, integer_strip<false>, integer_strip<true>, {}, {}};
 
 const ProductKernels& kernels_for(const Microkernels& microkernels, DType dtype) {
   if (!is_floating(dtype)) return kIntegerKernels;
@@ -41,11 +44,20 @@ const ProductKernels& kernels_for(const Microkernels& microkernels, DType dtype)
 // The last steps of a dot product are slow, and more than a few rows repay that only if they are long.
 bool suits_strips(int64_t rows, int64_t depth) { return rows <= (depth >= 256 ? kStripRows : kStripRows / 2); }
 
+// Whether strips take dot products with the columns of b, or add up its rows.
+bool is_read_by_columns(const Product& product) {
+  if (product.columns == 1 || product.depth == 1) return product.depth > 1;
+  return product.b.column_stride != 1 && (product.b.row_stride == 1 || product.b.row_stride < product.b.column_stride);
+}
+
 // Strips want few rows, and tiles want the output's rows dense.
 bool is_better_transposed(const Product& product) {
   constexpr int64_t kShortestDot = 16;
   if (suits_strips(product.rows, product.depth)) return product.columns < product.rows;
   if (suits_strips(product.columns, product.depth) && (product.depth >= kShortestDot || product.a.row_stride == 1)) return true;
+  // A linear layer's weights can then be read as they lie, and only its few tokens are transposed, on the way in and out.
+  if (has_dense_columns(product.b) && product.rows <= 128 && product.columns >= 8 * product.rows && product.depth >= 256)
+    return true;
   return product.out.column_stride != 1 && product.out.row_stride == 1;
 }
 
@@ -55,6 +67,8 @@ Partition::Partition(const Microkernels& microkernels, const Product& original, 
     : kernels_(&kernels_for(microkernels, original.out.dtype)), transposed_(is_better_transposed(original)) {
   const Product product = transposed_ ? original.transposed() : original;
   in_strips_ = suits_strips(product.rows, product.depth) || product.depth == 0 || kernels_ == &kIntegerKernels;
+  by_columns_ = is_read_by_columns(product);
+  pass_depth_ = pass_depth_for(product);
   height_ = product.rows;
   width_ = product.columns;
   const int64_t work = product.rows * product.columns * std::max<int64_t>(product.depth, 1);
@@ -66,7 +80,7 @@ Partition::Partition(const Microkernels& microkernels, const Product& original, 
   if (!in_strips_) {
     cut_tiles(product, copies, threads);
   } else if (product.rows <= kStripRows) {
-    width_ = round_up(divide_up(product.columns, divide_up(threads, copies)), 16);
+    width_ = round_up(divide_up(product.columns, divide_up(threads, copies)), kColumnUnit);
   } else {
     height_ = divide_up(product.rows, divide_up(threads, copies));
   }
@@ -96,14 +110,30 @@ void Partition::cut_tiles(const Product& product, int64_t copies, int64_t thread
   }
 }
 
-void Partition::run_part(const Product& original, int64_t part) const {
+Product Partition::piece(const Product& original, int64_t part) const {
   const Product product = transposed_ ? original.transposed() : original;
-  const auto multiply = in_strips_ ? multiply_in_strips : multiply_in_blocks;
-  if (part_count() == 1) return multiply(*kernels_, product);
-  const int64_t row = part / across_ * height_;
-  const int64_t column = part % across_ * width_;
-  multiply(*kernels_,
-           product.part(row, column, std::min(height_, product.rows - row), std::min(width_, product.columns - column)));
+  if (part_count() == 1) return product;
+  const int64_t row = part / across_ * height_, column = part % across_ * width_;
+  return product.part(row, column, std::min(height_, product.rows - row), std::min(width_, product.columns - column));
+}
+
+Product Partition::piece(const Product& original, double from, double to) const {
+  const Product product = transposed_ ? original.transposed() : original;
+  const bool by_rows = !in_strips_ && 2 * product.rows >= product.columns;
+  const int64_t count = by_rows ? product.rows : product.columns,
+                unit = by_rows ? kColumnUnit : std::max(kColumnUnit, kernels_->tile_columns());
+  const auto place_of = [&](double fraction) {
+    const auto nearest =
+        static_cast<int64_t>(std::max(fraction, 0.0) * static_cast<double>(count) / static_cast<double>(unit) + 0.5) * unit;
+    return fraction >= 1 ? count : std::min(nearest, count);
+  };
+  const int64_t first = place_of(from), length = place_of(to) - first;
+  return by_rows ? product.part(first, 0, length, product.columns) : product.part(0, first, product.rows, length);
+}
+
+void Partition::multiply(const Product& piece, const Product& following) const {
+  if (piece.rows == 0 || piece.columns == 0) return;
+  in_strips_ ? multiply_in_strips(*kernels_, piece, by_columns_) : multiply_in_blocks(*kernels_, piece, pass_depth_, following);
 }
 
 }  // namespace weft::runtime

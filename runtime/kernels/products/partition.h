@@ -17,7 +17,12 @@ class Partition {
   // How many parts make a task that is worth handing to a thread.
   int64_t grain() const { return grain_; }
 
-  void run_part(const Product& product, int64_t part) const;
+  // A piece may come out transposed, and is for `multiply` alone.
+  Product piece(const Product& product, int64_t part) const;
+  // The piece between two fractions of the product, whatever the parts are. It may be empty.
+  Product piece(const Product& product, double from, double to) const;
+  // `following` is the piece that this thread is likely to take next, if that is known.
+  void multiply(const Product& piece, const Product& following = {}) const;
 
  private:
   void cut_tiles(const Product& product, int64_t copies, int64_t threads);
@@ -25,7 +30,9 @@ class Partition {
   const ProductKernels* kernels_;
   bool transposed_ = false;
   bool in_strips_ = false;
+  bool by_columns_ = false;
   bool parallel_ = false;
+  int64_t pass_depth_ = 0;
   int64_t grain_ = 1;
   int64_t down_ = 1;
   int64_t across_ = 1;

@@ -33,16 +33,22 @@ struct Product {
   }
 };
 
+inline bool has_dense_columns(const Matrix& matrix) { return matrix.row_stride == 1 && matrix.column_stride != 1; }
+
 // With this few rows, reading b costs more than the arithmetic does.
 inline constexpr int64_t kStripRows = 8;
 
 // Both take any strides, and any dtypes that convert to that of the kernels. The order of an element's sum does not depend on
 // where it lies, so a product may be cut into parts: freely for blocks, and at every sixteenth column for strips.
-void multiply_in_strips(const ProductKernels& kernels, const Product& product);
-void multiply_in_blocks(const ProductKernels& kernels, const Product& product);
+void multiply_in_strips(const ProductKernels& kernels, const Product& product, bool by_columns);
+// It ends by fetching the start of `following`, which has no rows if the thread's next product is unknown.
+void multiply_in_blocks(const ProductKernels& kernels, const Product& product, int64_t pass_depth, const Product& following);
 
-// Which operand is lower triangular, as under a causal mask. Tiles pass over the rest of it, but for its first `kTileRows`
-// elements in each row: those of an a must be zeros.
+// How many terms of each sum a pass adds. It decides the rounding, so all the parts of a product take that of the whole.
+int64_t pass_depth_for(const Product& product);
+
+// Which operand is lower triangular, as under a causal mask. Tiles pass over the rest of it, but for up to a vector's worth
+// of elements in each row: those of an a must be zeros.
 enum class Triangle : uint8_t { None, Out, A, TransposedA };
 
 struct Tiling {

@@ -13,14 +13,9 @@ constexpr int64_t kDepth = 4096;
 constexpr int64_t kStagedLines = 8;
 constexpr int64_t kStagedLength = 512;
 
-bool has_dense_columns(const Product& product) {
-  if (product.columns == 1 || product.depth == 1) return product.depth > 1;
-  return product.b.column_stride != 1 && (product.b.row_stride == 1 || product.b.row_stride < product.b.column_stride);
-}
-
 // For several rows and a b that has dense rows. Shallow tiles sweep along a few of those at a time. Returns the columns done.
 int64_t add_in_tiles(const ProductKernels& kernels, const Product& product) {
-  constexpr int64_t kStreams = 16;
+  constexpr int64_t kStreams = 32;
   const int64_t columns = product.columns / 16 * 16;
   for (int64_t step = 0; step < product.depth; step += kStreams) {
     for (int64_t column = 0; column < columns; column += kernels.tile_columns()) {
@@ -82,8 +77,7 @@ void multiply_strip(const ProductKernels& kernels, bool by_columns, const Produc
 
 }  // namespace
 
-void multiply_in_strips(const ProductKernels& kernels, const Product& product) {
-  const bool by_columns = has_dense_columns(product);
+void multiply_in_strips(const ProductKernels& kernels, const Product& product, bool by_columns) {
   for (int64_t row = 0; row < product.rows; row += kStripRows) {
     for (int64_t column = 0; column < product.columns; column += kWidth) {
       multiply_strip(

@@ -22,6 +22,7 @@ void run_tiles(const ProductKernels& kernels, const Product& product, const Tili
   // The number of lanes is a power of two.
   const int64_t last_lane = kernels.lanes - 1, lane_bits = __builtin_ctzll(kernels.lanes);
   const int64_t b_step = (tiling.b_panel_stride != 0 ? tiling.b_panel_stride : width) * size;
+  const bool is_narrow = kernels.tall_tiles[0] != nullptr && product.columns <= kTallTileVectors * kernels.lanes;
   Tile tile{.a_row_stride = product.a.row_stride,
             .a_depth_stride = product.a.column_stride,
             .b_stride = product.b.row_stride,
@@ -29,7 +30,10 @@ void run_tiles(const ProductKernels& kernels, const Product& product, const Tili
             .addend_stride = product.addend.row_stride,
             .fetches = tiling.fetches};
   for (int64_t row = 0, height = 0; row < product.rows; row += height) {
-    height = strip_height(product.rows - row);
+    const int64_t left = product.rows - row;
+    const bool tall = is_narrow && (left == kTallTileRows || left >= kTallTileRows + 4);
+    height = tall ? kTallTileRows : strip_height(left);
+    const TileKernel* const tiles = tall ? kernels.tall_tiles.data() : kernels.tiles[height - 1].data();
     const int64_t reach = tiling.first_length + row + height - 1;
     const int64_t end =
         tiling.triangle == Triangle::Out ? std::min(product.columns, (reach + last_lane) & ~last_lane) : product.columns;
@@ -43,7 +47,7 @@ void run_tiles(const ProductKernels& kernels, const Product& product, const Tili
       tile.c = product.out.elements<std::byte>() + (row * tile.c_stride + column) * size;
       if (product.has_addend()) tile.addend = product.addend.elements<std::byte>() + (row * tile.addend_stride + column) * size;
       tile.ragged = columns & last_lane;
-      kernels.tiles[height - 1][(columns - 1) >> lane_bits](tile);
+      tiles[(columns - 1) >> lane_bits](tile);
     }
   }
 }

@@ -45,6 +45,7 @@ TEST(Indexing, GatherAndScatterMatchPlainLoops) {
   check_gather_and_scatter(DType::Float32, Layout::Dense, 0, 4, 1);
   with_thread_counts([] {
     check_gather_and_scatter(DType::Float32, Layout::Dense, 70, 600, 1);
+    check_gather_and_scatter(DType::Float32, Layout::Dense, 1300, 40, 1);
     check_gather_and_scatter(DType::Float32, Layout::Dense, 2, 17000, 17000);
     check_gather_and_scatter(DType::Int64, Layout::Dense, 35000, 1, 1);
   });

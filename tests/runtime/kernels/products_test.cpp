@@ -58,7 +58,7 @@ void check_layouts(DType dtype, Shape shape, std::initializer_list<Layout> layou
 
 TEST(Matmul, EveryTileShape) {
   for (const DType dtype : {DType::Float32, DType::Float64}) {
-    for (int64_t m = 5; m <= 16; ++m) {
+    for (int64_t m = 5; m <= 17; ++m) {
       for (const int64_t n : {5, 8, 16, 23, 48, 64, 81}) check_layouts(dtype, {m, n, 5}, {Layout::Dense});
     }
   }

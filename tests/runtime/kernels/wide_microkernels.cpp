@@ -19,6 +19,7 @@ namespace {
 struct Geometry {
   static constexpr int kBytes = 64;
   static constexpr int64_t kTileVectors = 4;
+  static constexpr bool kIsNative = false;
 
   static Vector<float, kBytes> load_first(const float* from, int64_t count) {
     Vector<float, kBytes> value = {};
