@@ -7,7 +7,7 @@
 #include "frontend/ops/creation.h"
 #include "frontend/tensors/execute.h"
 #include "frontend/tensors/modes.h"
-#include "lang/values/protocols.h"
+#include "lang/values/plain.h"
 
 namespace weft::frontend {
 namespace {
@@ -119,7 +119,7 @@ void define_tensor_members(const Library& library) {
                  [](const OpArguments& a) { return a.tensor(0).has_trait(TensorObject::kInference); });
   library.define(kMethod, "detach_(input)", detach_in_place);
   library.define(kMethod, "retain_grad(input)", retain_grad);
-  define_method(tensor, "__hash__(self)", [](const Arguments& a) { return static_cast<int64_t>(a[0].bits() >> 4); });
+  define_method(tensor, "__hash__(self)", [](const Arguments& a) { return lang::identity_hash(a[0]); });
   const auto construct = [](const Arguments& a) { return make_subclass(OpArguments(a)); };
   lang::define_static_method(*parameter_class(), "__new__(cls, data=None, requires_grad=True)", construct);
   lang::define_static_method(tensor, "_make_subclass(cls, data, requires_grad=False)", construct);

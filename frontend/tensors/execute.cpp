@@ -72,7 +72,7 @@ runtime::View view_of(const Geometry& geometry) {
   runtime::View view{.dtype = geometry.dtype};
   for (const Size& size : geometry.layout.sizes) view.sizes.push_back(size.constant());
   for (const Size& stride : geometry.layout.strides) view.strides.push_back(stride.constant());
-  if (geometry.storage) view.data = geometry.storage->memory.data() + geometry.layout.offset.constant() * size_of(geometry.dtype);
+  if (geometry.storage) view.data = geometry.storage->data() + geometry.layout.offset.constant() * size_of(geometry.dtype);
   return view;
 }
 

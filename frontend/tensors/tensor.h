@@ -2,6 +2,7 @@
 // storages stand for buffers of the graph.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "ir/graph/layout.h"
@@ -29,6 +30,13 @@ using runtime::DType;
 
 inline constexpr int kMaxRank = 12;
 
+// Contents that are still on their way from other ranks.
+class Arrival {
+ public:
+  virtual ~Arrival() = default;
+  virtual void wait() = 0;
+};
+
 // The memory that a tensor and its views share.
 class Storage final : public lang::FixedRecord<Storage, lang::host_kind(0), 2> {
  public:
@@ -41,10 +49,20 @@ class Storage final : public lang::FixedRecord<Storage, lang::host_kind(0), 2> {
   static Ref<Storage> create(Device device, runtime::Memory memory);
   bool is_counter(uint32_t index) const override { return index == kVersion; }
 
+  // The one way to the contents. It waits for them where they are pending.
+  std::byte* data() {
+    if (pending) [[unlikely]] {
+      pending->wait();
+      pending.reset();
+    }
+    return memory.data();
+  }
+
   Device device;
   runtime::Memory memory;        // empty on `meta`, and for a storage that a trace made
   ir::Buffer* traced = nullptr;  // during a trace, the buffer that holds its present contents
   Size traced_origin;            // the element of this storage at which `traced` has its offset zero
+  std::unique_ptr<Arrival> pending;
 };
 
 struct Geometry {

@@ -33,6 +33,7 @@ std::string_view name_of(const Operation& operation) {
     case Primitive::GroupedOuter: return "grouped_outer";
     case Primitive::Attention: return "attention";
     case Primitive::AttentionBackward: return "attention_backward";
+    case Primitive::Collective: return name_of(operation.exchange.collective);
   }
   __builtin_unreachable();
 }
@@ -42,6 +43,7 @@ void run_primitive(const Operation& operation, std::span<const View> inputs, std
   const Microkernels& microkernels = vector_level() == VectorLevel::Avx512 ? kAvx512Microkernels : kAvx2Microkernels;
   switch (operation.primitive) {
     case Primitive::Empty: return;
+    case Primitive::Collective: throw std::logic_error("a collective needs a communicator");
     case Primitive::Iota: return kernels::iota(outputs[0]);
     case Primitive::Pointwise: return kernels::pointwise(operation.function, inputs, outputs[0]);
     case Primitive::Reduce: return kernels::reduce(operation.reduction, operation.dimensions, inputs[0], outputs[0]);

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "runtime/collectives/exchange.h"
 #include "runtime/core/view.h"
 
 namespace weft::runtime {
@@ -51,6 +52,9 @@ enum class Primitive : uint8_t {
   Attention,
   // (gradient of out, q, k, v, out, lse, scale[], optional bias) -> (gradients of q, k and v).
   AttentionBackward,
+  // (x, numbers) -> out, as `exchange` says. Other ranks depend on it, so it is never dropped, merged, repeated or moved past
+  // another. A Communicator runs it, not `run_primitive`.
+  Collective,
 };
 
 // Which dtypes a pointwise function takes.
@@ -122,6 +126,7 @@ struct Operation {
   bool wrap = false;                     // CheckIndex
   bool descending = false;               // Sort
   bool causal = false;                   // Attention, AttentionBackward
+  Exchange exchange = {};                // Collective
 
   bool operator==(const Operation&) const = default;
 };

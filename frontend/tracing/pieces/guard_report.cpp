@@ -119,6 +119,7 @@ class Report {
       case Way::Pinned:
         return guards_.constants[access.index].is<lang::Dict>() ? kPinnedTable : lang::type_name(guards_.constants[access.index]);
       case Way::Itself: return holder();
+      case Way::Address: return fmt::format("id({})", holder());
       case Way::Field: return field_path(access);
       case Way::TupleItem: case Way::ListItem: return fmt::format("{}[{}]", holder(), access.index);
       case Way::ListSize: case Way::DictSize: return fmt::format("len({})", holder());

@@ -41,6 +41,7 @@ uint64_t latest_stamp = 0;
     case Way::FrameSlot: return frames[access.source].slots[access.index];
     case Way::Pinned: return guards.constants[access.index];
     case Way::Itself: return registers[access.source];
+    case Way::Address: return std::bit_cast<uint64_t>(registers[access.source]);
     case Way::Field: return static_cast<lang::Record*>(registers[access.source])->raw_fields()[access.index];
     case Way::TupleItem: return (*static_cast<lang::Tuple*>(registers[access.source]))[access.index];
     case Way::ListItem: return access.index < list().size() ? Borrowed(list()[access.index]) : Borrowed();
@@ -118,7 +119,7 @@ bool take_geometry(const GeometryGuard& guard, const Geometry& geometry, Gathere
   const int64_t offset = layout.offset.constant();
   if (!guard.is_first) return take(guard.distance, offset - scalars[guard.origin_slot].integer, scalars);
   scalars[guard.origin_slot].integer = offset;
-  if (guard.input != GeometryGuard::kNoInput) gathered.inputs[guard.input] = storage->memory.data() + offset * size_of(dtype);
+  if (guard.input != GeometryGuard::kNoInput) gathered.inputs[guard.input] = storage->data() + offset * size_of(dtype);
   return true;
 }
 

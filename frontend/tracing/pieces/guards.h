@@ -18,6 +18,7 @@ struct Access {
     FrameSlot,  // `source` is the frame's number
     Pinned,     // `index` is that of a constant
     Itself,
+    Address,
     Field,
     TupleItem,
     ListItem,

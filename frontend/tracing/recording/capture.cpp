@@ -84,7 +84,7 @@ class Attempt {
  public:
   Attempt(const lang::FrameImages& frames, const TraceSettings& settings, uint64_t step_limit)
       : inputs(graph, settings.history, settings.dynamic) {
-    Trace trace(graph, inputs, settings.call_epoch);
+    Trace trace(graph, inputs, settings);
     try {
       record(trace, frames, step_limit);
     } catch (const Break& thrown) {
@@ -112,7 +112,7 @@ class Attempt {
     const lang::RunOutcome outcome = lang::run_frames(trace.adopt(frames), step_limit, piece->step_count);
     // A piece that breaks must not serve where breaks are forbidden.
     if (!outcome.suspended.empty()) modes().get(Modes::kStrict);
-    build_exit(outcome, trace, inputs, graph, *piece);
+    build_exit(outcome, trace, inputs, *piece);
   }
 };
 

@@ -82,6 +82,8 @@ class ExitBuilder {
     for (const std::vector<Assignment>& table : late_tables_ | std::views::reverse) append(table);
   }
 
+  bool makes(const Object& object) const { return numbers_.contains(&object); }
+
  private:
   static void require_older(const lang::Class& type) {
     if (!type.watched() && !type.native) throw Break(BreakKind::LocalClass, type.name, lang::call_depth());
@@ -230,21 +232,22 @@ class ExitBuilder {
 
 }  // namespace
 
-void build_exit(const lang::RunOutcome& outcome, const Journal& journal, Inputs& inputs, ir::Graph& graph, Piece& piece) {
-  ExitBuilder builder(inputs, graph, piece, !outcome.suspended.empty());
+void build_exit(const lang::RunOutcome& outcome, Trace& trace, Inputs& inputs, Piece& piece) {
+  ExitBuilder builder(inputs, trace.graph(), piece, !outcome.suspended.empty());
   piece.exit.result = builder.source_of(outcome.result);
   for (const lang::FrameImage& frame : outcome.suspended) {
     FrameRecipe recipe{frame.position, frame.state, {}};
     for (const Value& slot : frame.slots) recipe.slots.push_back(builder.source_of(slot));
     piece.exit.frames.push_back(std::move(recipe));
   }
-  for (const RecordNotes& notes : journal.records) builder.add_effects(notes);
-  for (const ListNotes& notes : journal.lists) builder.add_effects(notes);
+  for (const RecordNotes& notes : trace.records) builder.add_effects(notes);
+  for (const ListNotes& notes : trace.lists) builder.add_effects(notes);
   // Classifying a key may read a class, which adds notes but no effects.
   std::vector<const DictNotes*> tables;
-  for (const DictNotes& notes : journal.dicts) tables.push_back(&notes);
+  for (const DictNotes& notes : trace.dicts) tables.push_back(&notes);
   for (const DictNotes* notes : tables) builder.add_effects(*notes);
   builder.finish();
+  trace.require_unidentified([&](const Object& object) { return builder.makes(object); });
 }
 
 }  // namespace weft::frontend

@@ -1,5 +1,7 @@
 #include "frontend/tracing/recording/trace.h"
 
+#include <algorithm>
+
 #include "frontend/tensors/modes.h"
 #include "frontend/tracing/recording/symbolic_numbers.h"
 #include "lang/vm/modules.h"
@@ -8,6 +10,8 @@ namespace weft::frontend {
 namespace {
 
 constexpr size_t kOpLimit = 200'000;
+// A part of a PathName that no field or item has.
+constexpr uint64_t kIdentity = UINT64_MAX / 3;
 
 BreakKind kind_of(lang::Use use) {
   // clang-format off
@@ -23,8 +27,8 @@ BreakKind kind_of(lang::Use use) {
 
 }  // namespace
 
-Trace::Trace(ir::Graph& graph, Inputs& inputs, uint64_t call_epoch)
-    : Journal(inputs), graph_(graph), inputs_(inputs), call_epoch_(call_epoch) {
+Trace::Trace(ir::Graph& graph, Inputs& inputs, const TraceSettings& settings)
+    : Journal(inputs), graph_(graph), inputs_(inputs), history_(settings.history), call_epoch_(settings.call_epoch) {
   // Native code reaches these directly, so no path that happens to lead to them may claim them first.
   inputs.origin_of(modes());
   inputs.origin_of(lang::builtins_module().globals());
@@ -77,7 +81,30 @@ Value Trace::binary(lang::BinaryOperator op, const Value& left, const Value& rig
 
 Value Trace::compare(lang::Comparison op, const Value& left, const Value& right) { return symbolic_compare(op, left, right); }
 
-Value Trace::apply(std::string_view function, std::span<const Value> arguments) { return symbolic_apply(function, arguments); }
+Value Trace::apply(std::string_view function, std::span<const Value> arguments) {
+  return function == "id" ? identity_of(*arguments[0].object()) : symbolic_apply(function, arguments);
+}
+
+Value Trace::identity_of(lang::Object& object) {
+  const Value address = std::bit_cast<int64_t>(&object);
+  if (is_pinned_kind(object)) return address;
+  // The trace may see a stand-in for a text or a tuple.
+  if (object.kind() <= lang::Kind::Tuple) stop(BreakKind::Identity);
+  if (object.watched()) {
+    const Origin& origin = inputs_.origin_of(object);
+    return inputs_.adopt(address, origin.access(Access::Way::Address), origin.name / kIdentity);
+  }
+  if (history_.has_varied(PathName() / kIdentity, 0)) stop(BreakKind::Identity);
+  // No object has an odd address. That will do as long as this one ends with the trace.
+  identified_.emplace_back(&object);
+  return address.as_int() + 1;
+}
+
+void Trace::require_unidentified(const std::function<bool(const lang::Object&)>& outlives) {
+  if (std::ranges::none_of(identified_, [&](const Value& value) { return outlives(*value.object()); })) return;
+  history_.mark_varying(PathName() / kIdentity);
+  restart_after([] {});
+}
 
 Value Trace::specialize(const Value& symbolic, lang::Use use) {
   const Scalar scalar = to_scalar(symbolic);

@@ -22,7 +22,7 @@ struct Restart {
 // Listens from its construction to its end, where everything older is put back as it was.
 class Trace final : public Journal, public TensorRecorder, public ir::AssumptionListener {
  public:
-  Trace(ir::Graph& graph, Inputs& inputs, uint64_t call_epoch);
+  Trace(ir::Graph& graph, Inputs& inputs, const TraceSettings& settings);
   ~Trace();
 
   static Trace* current();
@@ -30,6 +30,8 @@ class Trace final : public Journal, public TensorRecorder, public ir::Assumption
   // The frames as the trace is to see them.
   lang::FrameImages adopt(const lang::FrameImages& frames);
   [[noreturn]] void stop(BreakKind kind, std::string_view subject = {});
+  // Starts over if an object that the trace made, and took the `id` of, would outlive it. That `id` then breaks.
+  void require_unidentified(const std::function<bool(const lang::Object&)>& outlives);
   // The latest break that was thrown, and the words for what forbade it, or None.
   const std::optional<Break>& latest_break() const { return latest_break_; }
   const Value& strictness() const { return strictness_; }
@@ -56,10 +58,13 @@ class Trace final : public Journal, public TensorRecorder, public ir::Assumption
 
  private:
   const Break& note_break(BreakKind kind, std::string_view subject);
+  Value identity_of(lang::Object& object);
 
   ir::Graph& graph_;
   Inputs& inputs_;
+  History& history_;
   uint64_t call_epoch_;
+  std::vector<Value> identified_;
   size_t outer_depth_ = lang::call_depth();
   std::optional<Break> latest_break_;
   Value strictness_;

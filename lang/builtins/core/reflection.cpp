@@ -55,9 +55,8 @@ Value variables(const Arguments& a) {
   return table;
 }
 
-// An address would be a different one at each run of a graph.
 Value identity(const Arguments& a) {
-  if (active_recorder != nullptr) active_recorder->break_for_effect("id");
+  if (active_recorder != nullptr && a[0].is_object()) return active_recorder->apply("id", {&a[0], 1});
   return a[0].is_object() ? a[0].bits() : a[0].bits() * 16 + static_cast<uint64_t>(a[0].tag());
 }
 

@@ -94,6 +94,24 @@ def cyclic(state, x, i):
 twice("cycles", cyclic, list)
 
 
+def identities(state, x, i):
+    made = x * 2
+    distinct = {id(item) for item in (state, state, made, x, made)}
+    state[:] = [len(distinct), id(made) == id(x)]
+    return x + len(distinct)
+
+
+def identity_kept(x):
+    kept = [x * 2]
+    return kept, id(kept)
+
+
+twice("identities", identities, list)
+for i in range(2):
+    kept, address = weft.compile(identity_kept)(fill(2))
+    print("identity kept", id(kept) == address)
+
+
 @weft.compile
 def fails_late(x, log, divisor):
     log.append("before")
