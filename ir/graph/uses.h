@@ -33,6 +33,9 @@ struct Uses {
 
 BufferMap<Uses> find_uses(const Graph& graph);
 
+// Whether the node may fail or reads data into a symbol. What comes after it may rely on that.
+inline bool is_check(const Node& node) { return node.can_fail() || node.kind == NodeKind::Item; }
+
 // Whether `view` reaches each element of a dense buffer exactly once.
 bool covers(const Layout& view, const Buffer& buffer);
 

@@ -1,4 +1,4 @@
-// Lets a matrix product add its addend itself, where the Add would otherwise be a pass over memory of its own.
+// Lets a matrix product add its addend itself. Its arithmetic hides the extra reading, and one array fewer reaches memory.
 #include <algorithm>
 
 #include "ir/graph/uses.h"
@@ -9,32 +9,41 @@ namespace {
 
 using runtime::Primitive;
 
-bool fuses(const Node* node) {
-  return node != nullptr && (node->is(Primitive::Pointwise) || node->is(Primitive::Reduce) || node->is(Primitive::Write));
-}
-
 // A 16-bit product is rounded before the addition, which folding would skip.
-bool is_lone_add(const Node& node, BufferMap<Uses>& uses) {
+bool is_foldable(const Node& node) {
   return node.is(Primitive::Pointwise) && node.operation.function == runtime::Function::Add &&
-         !is_narrow_float(node.results[0]->dtype) && std::ranges::none_of(uses[node.results[0]].readers, fuses) &&
-         known(is_contiguous(node.results[0]->layout)) && std::ranges::all_of(node.operands, [](const Operand& operand) {
-           return !operand.is_scalar() && known(is_contiguous(operand.layout));
-         });
+         !is_narrow_float(node.results[0]->dtype) && known(is_contiguous(node.results[0]->layout)) &&
+         std::ranges::none_of(node.operands, &Operand::is_scalar);
 }
 
-bool try_fold(Node& add, const Operand& product, Operand addend, BufferMap<Uses>& uses, BufferMap<size_t>& birth) {
+// Such a result need never be in memory, and would have to be for the product.
+bool is_fused_away(const Buffer* buffer, BufferMap<Uses>& uses) {
+  const Node* producer = buffer->producer;
+  return producer != nullptr && (producer->is(Primitive::Pointwise) || producer->is(Primitive::Gather)) &&
+         uses[buffer].count() == 1;
+}
+
+bool try_fold(Node& add, const Operand& product, Operand addend, BufferMap<Uses>& uses, BufferMap<size_t>& birth,
+              size_t last_check) {
   Node* matmul = product.buffer->producer;
   if (matmul == nullptr || !matmul->is(Primitive::Matmul) || matmul->operands.size() != 2) return false;
   if (uses[product.buffer].count() != 1 || !covers(product.layout, *product.buffer)) return false;
-  if (fuses(addend.buffer->producer) || birth[addend.buffer] >= birth[product.buffer]) return false;
+  if (is_fused_away(addend.buffer, uses) || birth[addend.buffer] >= birth[product.buffer]) return false;
+  // Where the addend lies may rest on a check.
+  if (birth[product.buffer] < last_check) return false;
   const Layout& layout = product.buffer->layout;
+  if (!known(is_contiguous(layout)) || !known(is_contiguous(product.layout))) return false;
+  if (known(is_contiguous(addend.layout))) {
+    addend.layout = {.sizes = layout.sizes, .strides = layout.strides, .offset = addend.layout.offset};
+  } else if (!product.layout.same(layout) || !addend.layout.strides.back().same(1)) {
+    return false;
+  }
   Buffer* sum = add.results[0];
-  if (!known(is_contiguous(layout)) || (uses[sum].is_output && !sum->layout.same(layout))) return false;
-  addend.layout = {.sizes = layout.sizes, .strides = layout.strides, .offset = addend.layout.offset};
   matmul->operands.push_back(addend);
   matmul->results = {sum};
   sum->layout = layout;
   sum->producer = matmul;
+  birth[sum] = birth[product.buffer];
   return true;
 }
 
@@ -44,13 +53,15 @@ void fold_addends(Graph& graph) {
   BufferMap<Uses> uses = find_uses(graph);
   BufferMap<size_t> birth;
   size_t position = 0;
+  size_t last_check = 0;
   for (Node*& node : graph.nodes) {
     ++position;
     for (const Buffer* result : node->results) birth[result] = position;
-    if (!is_lone_add(*node, uses)) continue;
+    if (is_check(*node)) last_check = position;
+    if (!is_foldable(*node)) continue;
     const Operand& a = node->operands[0];
     const Operand& b = node->operands[1];
-    if (try_fold(*node, a, b, uses, birth) || try_fold(*node, b, a, uses, birth)) node = nullptr;
+    if (try_fold(*node, a, b, uses, birth, last_check) || try_fold(*node, b, a, uses, birth, last_check)) node = nullptr;
   }
   std::erase(graph.nodes, nullptr);
 }

@@ -10,8 +10,6 @@
 namespace weft::ir {
 namespace {
 
-bool is_checkpoint(const Node* node) { return node->can_fail() || node->kind == NodeKind::Item; }
-
 class Hoister {
  public:
   explicit Hoister(Graph& graph) : uses_(find_uses(graph)), nodes_(std::exchange(graph.nodes, {})) {
@@ -21,7 +19,7 @@ class Hoister {
   std::vector<Node*> order() {
     std::vector<Node*> order;
     for (const Node* node : nodes_) {
-      if (!is_checkpoint(node)) continue;
+      if (!is_check(*node)) continue;
       for (const size_t position : take_with_ancestors(node)) order.push_back(nodes_[position]);
     }
     for (Node* node : nodes_) {
@@ -57,8 +55,6 @@ class Hoister {
 
 }  // namespace
 
-void hoist_checks(Graph& graph) {
-  if (std::ranges::any_of(graph.nodes, is_checkpoint)) graph.nodes = Hoister(graph).order();
-}
+void hoist_checks(Graph& graph) { graph.nodes = Hoister(graph).order(); }
 
 }  // namespace weft::ir

@@ -12,8 +12,7 @@ void remove_dead_code(Graph& graph) {
   for (const Buffer* output : graph.outputs) needed[output] = true;
   for (auto entry = graph.nodes.rbegin(); entry != graph.nodes.rend(); ++entry) {
     const Node& node = **entry;
-    const bool has_effect =
-        node.can_fail() || node.kind == NodeKind::Item || (node.stores_in_place() && uses[node.target.buffer].in_input());
+    const bool has_effect = is_check(node) || (node.stores_in_place() && uses[node.target.buffer].in_input());
     if (!has_effect && std::ranges::none_of(node.results, [&](const Buffer* result) { return needed[result]; })) {
       *entry = nullptr;
       continue;

@@ -147,6 +147,9 @@ const Value* Evaluator::contractible(ValueId id) const {
 std::optional<Term> Evaluator::contract(const Value& value) {
   if ((value.function != Function::Add && value.function != Function::Subtract) || is_narrow_float(value.dtype))
     return std::nullopt;
+  // Rounding only one of two products would turn x * x - y * y negative where x equals y.
+  const auto is_product = [&](ValueId id) { return kernel_.values[id].function == Function::Multiply; };
+  if (value.function == Function::Subtract && std::ranges::all_of(value.operands, is_product)) return std::nullopt;
   for (const int side : {0, 1}) {
     const Value* product = contractible(value.operands[side]);
     if (product == nullptr) continue;

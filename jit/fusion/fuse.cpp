@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "jit/fusion/fragment.h"
+#include "jit/fusion/hoist_updates.h"
 #include "jit/fusion/merge.h"
 #include "jit/fusion/reductions.h"
 
@@ -41,7 +42,9 @@ class Fuser {
 
   std::vector<Step> run() {
     for (const ir::Node* node : std::vector(graph_.nodes)) visit(*node, true);
-    return live_steps();
+    std::vector<Step> steps = live_steps();
+    hoist_updates(steps, inlining_.uses);
+    return steps;
   }
 
  private:
@@ -102,7 +105,7 @@ class Fuser {
       if (!operand.is_scalar()) note_read(task, memory_of(operand.buffer));
     }
     for (const ir::Buffer* result : node.results) note_write(task, memory_of(result));
-    if (node.can_fail() || node.kind == ir::NodeKind::Item) last_check_ = task->position;
+    if (ir::is_check(node)) last_check_ = task->position;
   }
 
   void add_kernel(const ir::Node& node, Root root) {

@@ -1,8 +1,6 @@
 // Groups a graph's nodes into kernels and library calls, and orders them.
 #pragma once
 
-#include <span>
-
 #include "ir/graph/uses.h"
 #include "jit/loops/kernel.h"
 
@@ -12,6 +10,8 @@ struct Step {
   const ir::Node* node = nullptr;  // null for a kernel
   Kernel kernel;
   std::vector<const ir::Node*> members;  // the nodes whose work the kernel does, each after those that it reads
+
+  bool is_check() const { return node != nullptr && ir::is_check(*node); }
 };
 
 std::vector<Step> fuse(ir::Graph& graph);

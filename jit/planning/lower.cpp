@@ -14,18 +14,16 @@ namespace {
 using ir::NodeKind;
 using runtime::Primitive;
 
-bool is_check(const Step& step) { return step.node != nullptr && (step.node->can_fail() || step.node->kind == NodeKind::Item); }
-
 class Lowering {
  public:
   Lowering(ir::Graph& graph, bool verify) : builder_(graph), verify_(verify) {}
 
   Lowered run(std::span<const Step> steps) {
-    auto checks_left = std::ranges::count_if(steps, is_check);
+    auto checks_left = std::ranges::count_if(steps, &Step::is_check);
     for (const Step& step : steps) {
       if (checks_left > 0) back_up(step);
       step.node != nullptr ? lower_node(*step.node) : lower_kernel(step);
-      checks_left -= is_check(step) ? 1 : 0;
+      checks_left -= step.is_check() ? 1 : 0;
       result_.origins.resize(builder_.plan.steps.size(), &step);
     }
     builder_.finish();
@@ -72,10 +70,23 @@ class Lowering {
         builder_.add(plan::Read{builder_.operand(node.operands[0]), builder_.declare(node.scalar), node.scalar.is_float()});
         return builder_.mark_check();
       case NodeKind::Primitive:
+        if (node.is(Primitive::Matmul)) offer_addend(node);
         builder_.add(builder_.call(node.operation, node.operands, outputs_of(node)));
         ++result_.launch_count;
         if (node.can_fail()) builder_.mark_check();
     }
+  }
+
+  // A product may accumulate in its addend's memory, unless that is a factor too.
+  void offer_addend(const ir::Node& node) {
+    const ir::Operand& addend = node.operands.back();
+    const auto shares_memory = [&](const ir::Operand& other) { return other.buffer == addend.buffer; };
+    if (node.operands.size() < 3 || addend.is_scalar() || std::ranges::count_if(node.operands, shares_memory) > 1) return;
+    if (addend.layout.same(node.results[0]->layout)) offer(addend.buffer, node.results[0]);
+  }
+
+  void offer(const ir::Buffer* operand, const ir::Buffer* result) {
+    handovers_.emplace(builder_.plan.steps.size(), Handover{builder_.block_of(operand), builder_.block_of(result)});
   }
 
   void lower_literal(const ir::Node& node) {
@@ -102,9 +113,7 @@ class Lowering {
         launch.arguments.push_back({builder_.block_of(memory), builder_.slot_of(number.as_size() * size_of(memory->dtype))});
       }
     }
-    for (const auto& [operand, result] : emitted.reuses) {
-      handovers_.emplace(builder_.plan.steps.size(), Handover{builder_.block_of(operand), builder_.block_of(result)});
-    }
+    for (const auto& [operand, result] : emitted.reuses) offer(operand, result);
     builder_.add(std::move(launch));
     result_.kernel_texts.push_back(std::move(emitted.text));
     ++result_.launch_count;

@@ -67,6 +67,35 @@ TEST(Fusion, LargeResultsOfAnyWidthBypassTheCaches) {
   program.expect_agreement();
 }
 
+TEST(Fusion, EqualProductsCancelExactly) {
+  Program program;
+  const Filler thirds = [](int64_t position) { return position / 3.0; };
+  const Tensor x = program.input(DType::Float32, {100}, thirds), y = program.input(DType::Float32, {100}, thirds);
+  program.output(
+      program.apply(Function::Subtract, {program.apply(Function::Multiply, {x, x}), program.apply(Function::Multiply, {y, y})}));
+  program.expect_agreement();
+}
+
+TEST(Fusion, WorkOnAConcatenationMovesIntoItsPieces) {
+  Program program;
+  const Tensor x = integers(program, {6, 64});
+  const Tensor swapped = program.add({}, {}, DType::Float32, x.layout);
+  program.write(swapped.slice(1, 0, 32), program.apply(Function::Negate, {x.slice(1, 32, 32)}));
+  program.write(swapped.slice(1, 32, 32), x.slice(1, 0, 32));
+  program.output(program.apply(Function::Add, {program.apply(Function::Multiply, {swapped, integers(program, {64})}), x}));
+  EXPECT_EQ(program.expect_agreement(), 1);
+}
+
+TEST(Fusion, TransposesOfAnySizeAreTiled) {
+  Program program;
+  const Size rows = program.symbol(100), columns = program.symbol(150);
+  const Tensor x = integers(program, {rows, columns}), y = integers(program, {columns, rows});
+  const Tensor sum = program.apply(Function::Add, {x, y.transpose(0, 1)});
+  program.output(sum);
+  program.output(program.reduce(Reduction::Sum, sum, kRows | kColumns));
+  program.expect_agreement({{100, 150}, {64, 128}, {1, 65}, {0, 5}});
+}
+
 TEST(Checks, AFailureTakesBackEarlierStores) {
   Program program;
   const Tensor x = integers(program, {4, 40});
