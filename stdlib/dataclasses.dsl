@@ -1,6 +1,6 @@
 """Classes whose constructor, text and equality follow from their annotated names."""
 
-from _binding import match, require
+from _support import make_function
 from copy import deepcopy
 
 
@@ -15,6 +15,9 @@ class _Marker:
 
 
 MISSING, KW_ONLY, InitVar = _Marker("MISSING"), _Marker("KW_ONLY"), _Marker("InitVar")
+
+# The default of a parameter whose field has a factory.
+_FACTORY = _Marker("<factory>")
 
 # The instances whose `__repr__` is under way.
 _being_shown = []
@@ -132,35 +135,30 @@ def _make_init(cls: type, frozen: bool) -> Callable:
     for earlier, later in zip(by_position, by_position[1:]):
         if later._is_required() and not earlier._is_required():
             raise TypeError(f"non-default argument {later.name!r} follows default argument")
-    callee = f"{cls.__qualname__}.__init__"
-    positional = [entry.name for entry in by_position]
-    known = {entry.name for entry in by_position + by_keyword}
-    required = [entry.name for entry in by_position if entry._is_required()]
-    required_keywords = [entry.name for entry in by_keyword if entry._is_required()]
-    stored = [entry for entry in entries if entry._role == "field"]
-    passed_on = [entry for entry in entries if entry._role == "InitVar"]
-    store = object.__setattr__ if frozen else setattr
-    has_post_init = hasattr(cls, "__post_init__")
+    receiver = "__self__" if "self" in cls.__dataclass_fields__ else "self"
+    parameters = [receiver, *map(_parameter, by_position)] + ["*"] * bool(by_keyword) + [*map(_parameter, by_keyword)]
+    store = "__store__({}, '{}', {})" if frozen else "{}.{} = {}"
+    stored = [entry for entry in fields(cls) if entry.init or entry.default_factory is not MISSING]
+    body = [store.format(receiver, entry.name, _initial_value(entry)) for entry in stored]
+    if hasattr(cls, "__post_init__"):
+        passed_on = [entry.name for entry in entries if entry._role == "InitVar"]
+        body.append(f"{receiver}.__post_init__({', '.join(passed_on)})")
+    source = f"def __init__({', '.join(parameters)}): {'; '.join(body) or 'pass'}"
+    names = {"__name__": cls.__module__, "__store__": object.__setattr__, "__factory__": _FACTORY}
+    return make_function(cls.__qualname__, "__init__", source, names | {"__fields__": cls.__dataclass_fields__})
 
-    def __init__(self: object, /, *args: object, **kwargs: object) -> None:
-        given = match(callee, positional, known, args, kwargs)
-        if len(given) < len(known):
-            require(callee, "positional", required, given)
-            require(callee, "keyword-only", required_keywords, given)
-        for entry in stored:
-            if entry.name in given:
-                store(self, entry.name, given[entry.name])
-            elif entry.default_factory is not MISSING:
-                store(self, entry.name, entry.default_factory())
-            elif entry.init:
-                store(self, entry.name, entry.default)
-        if has_post_init:
-            self.__post_init__(*[given.get(entry.name, entry.default) for entry in passed_on])
 
-    __init__.__qualname__ = callee
-    # For `inspect.signature`.
-    __init__.__init_fields__ = by_position + by_keyword
-    return __init__
+def _parameter(entry: Field) -> str:
+    if entry.default_factory is not MISSING:
+        return f"{entry.name}=__factory__"
+    return entry.name if entry.default is MISSING else f"{entry.name}=__fields__['{entry.name}'].default"
+
+
+def _initial_value(entry: Field) -> str:
+    if entry.default_factory is MISSING:
+        return entry.name
+    made = f"__fields__['{entry.name}'].default_factory()"
+    return f"{made} if {entry.name} is __factory__ else {entry.name}" if entry.init else made
 
 
 def _describe(self: object) -> str:

@@ -90,8 +90,6 @@ def _parameters(callee: Callable) -> list[Parameter]:
         return [] if callee.__new__ is object.__new__ else _after(_parameters(callee.__new__), 1)
     if hasattr(callee, "__signature__"):
         return list(callee.__signature__.parameters.values())
-    if hasattr(callee, "__init_fields__"):
-        return [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD), *map(_of_field, callee.__init_fields__)]
     if hasattr(callee, "__wrapped__"):
         return _parameters(callee.__wrapped__)
     if isinstance(callee, partial):
@@ -117,14 +115,6 @@ def _with_keywords(parameters: list[Parameter], keywords: dict) -> list[Paramete
     return result
 
 
-def _of_field(field: Field) -> Parameter:
-    from dataclasses import MISSING
-
-    default = field.default if field.default_factory is MISSING else _Written("<factory>")
-    kind = Parameter.KEYWORD_ONLY if field.kw_only else Parameter.POSITIONAL_OR_KEYWORD
-    return Parameter(field.name, kind, default=_empty if default is MISSING else default)
-
-
 def _of_function(function: Callable) -> list[Parameter]:
     code = function.__code__
     names = iter(code.co_varnames)
@@ -144,14 +134,11 @@ def _of_function(function: Callable) -> list[Parameter]:
     return result
 
 
-class _Written:
-    """A default that is known only by how it reads."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
+class _Optional:
+    """The default of a native parameter that may be left out, though no value means the same."""
 
     def __repr__(self) -> str:
-        return self.text
+        return "<optional>"
 
 
 def _of_text(text: str) -> list[Parameter]:
@@ -174,7 +161,7 @@ def _of_text(text: str) -> list[Parameter]:
 
 
 def _read_default(text: str) -> object:
-    named = {"": _empty, "None": None, "True": True, "False": False, "()": (), "?": _Written("<optional>")}
+    named = {"": _empty, "None": None, "True": True, "False": False, "()": (), "?": _Optional()}
     if text in named:
         return named[text]
     if text[0] in "'\"":

@@ -78,6 +78,7 @@ Ref<Code> Assembler::finish() {
     if (traits_of(instruction.opcode).role == OperandRole::Target) instruction.operand = labels_[instruction.operand].position;
   }
   for (Region& each : code_->regions) each.handler = labels_[each.handler].position;
+  code_->name_caches.resize(code_->constants.size());
   code_->variable_end = code_->slot_names.size();
   // One spare slot lets a call of a bound method make room for `self`.
   code_->frame_size = code_->variable_end + greatest_depth_ + 1;

@@ -20,6 +20,15 @@ struct Region {
   uint32_t handled_slot = kNone;
 };
 
+// What the instruction that uses a name found when it last ran. See lang/vm/name_caches.h.
+struct NameCache {
+  const Class* type = nullptr;
+  uint64_t version = 0;
+  const Value* found = nullptr;
+  uint32_t position = 0;
+  bool has_plain_setter = false;
+};
+
 // A frame's slots are the function, the parameters, the other variables, and then the operands.
 class Code final : public Object {
  public:
@@ -36,6 +45,8 @@ class Code final : public Object {
   std::vector<Instruction> instructions;
   // The first is None.
   std::vector<Value> constants;
+  // One for each constant.
+  std::vector<NameCache> name_caches;
   // The slots before the operands, and all of them.
   uint32_t variable_end = 0;
   uint32_t frame_size = 0;

@@ -7,6 +7,7 @@
 #include "lang/modules/native_modules.h"
 #include "lang/values/errors.h"
 #include "lang/values/protocols.h"
+#include "lang/vm/prelude.h"
 
 namespace weft::lang {
 namespace {
@@ -174,6 +175,7 @@ Value exact_sum(const Arguments& arguments) {
 }
 
 Value product(const Arguments& arguments) {
+  if (draining_needs_frames(arguments[0])) return tail_call_prelude("product_of", {arguments[0], arguments[1]});
   Value total = arguments[1];
   for (const Value& item : collect(arguments[0])) total = binary(BinaryOperator::Multiply, total, item);
   return total;

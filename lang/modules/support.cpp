@@ -2,8 +2,10 @@
 #include "lang/builtins/install.h"
 #include "lang/modules/native_modules.h"
 #include "lang/values/errors.h"
+#include "lang/values/plain.h"
 #include "lang/values/protocols.h"
 #include "lang/vm/frames.h"
+#include "lang/vm/imports.h"
 #include "lang/vm/stack.h"
 
 namespace weft::lang {
@@ -38,11 +40,23 @@ Value user_location(const Arguments& arguments) {
   return tuple_of({make_str(location.file), location.line});
 }
 
+// Compiles one `def`, for a constructor whose parameters are known only at run time. `names` are its globals.
+Value make_function(const Arguments& arguments) {
+  const Ref<Module> module = make<Module>("<generated>");
+  update_dict(module->globals(), arguments[3]);
+  run_in_module(SourceFile::add("<stdlib>/<generated>", arguments.text(2), true), *module);
+  Value function = get_attribute(module, arguments.text(1));
+  // Errors in a call give the code's own name.
+  code_of(function.as<Function>()).qualified_name = make_str(arguments.text(0) + "." + arguments.text(1));
+  return function;
+}
+
 }  // namespace
 
 void fill_support_module(Module& module) {
   define_function(module, "one_step(function, /)", one_step);
   define_function(module, "allow_subclasses(type, /)", allow_subclasses);
+  define_function(module, "make_function(owner, name, source, names, /)", make_function, Tracing::Breaks);
   define_function(module, "user_location(level, /)", user_location, Tracing::Breaks);
 }
 

@@ -9,8 +9,10 @@
 #include "lang/builtins/install.h"
 #include "lang/builtins/text/unicode.h"
 #include "lang/modules/native_modules.h"
+#include "lang/values/errors.h"
 #include "lang/values/protocols.h"
 #include "lang/vm/modules.h"
+#include "lang/vm/unwinding.h"
 
 namespace weft::lang {
 namespace {
@@ -63,7 +65,11 @@ void define_limits(Module& module) {
                                                          {"epsilon", DBL_EPSILON},
                                                          {"radix", FLT_RADIX},
                                                          {"rounds", 1}}));
-  define_function(module, "getrecursionlimit()", [](const Arguments&) { return Value(1000); });
+  define_function(module, "getrecursionlimit()", [](const Arguments&) { return Value(CallStack::kDepthLimit); });
+  define_function(module, "setrecursionlimit(limit, /)", [](const Arguments&) -> Value {
+    raise(Error::NotImplementedError, "sys.setrecursionlimit is not supported: the limit is {} nested calls",
+          CallStack::kDepthLimit);
+  });
 }
 
 }  // namespace
@@ -85,6 +91,11 @@ void fill_sys_module(Module& module) {
   module.define("byteorder", make_str(std::endian::native == std::endian::little ? "little" : "big"));
   module.define("executable", executable_path());
   module.define("exit", get_attribute(&builtins_module(), "exit"));
+  define_function(module, "exception()", [](const Arguments&) { return Value(handled_exception()); });
+  define_function(module, "exc_info()", [](const Arguments&) {
+    Exception* handled = handled_exception();
+    return tuple_of({handled != nullptr ? handled->type() : nullptr, handled, Value()});
+  });
   define_function(module, "intern(string, /)", [](const Arguments& a) { return Value(intern(a.text(0))); });
   define_function(module, "getdefaultencoding()", [](const Arguments&) { return make_str("utf-8"); });
 }

@@ -7,6 +7,7 @@
 #include "lang/modules/native_modules.h"
 #include "lang/values/errors.h"
 #include "lang/values/protocols.h"
+#include "lang/vm/safe_points.h"
 
 namespace weft::lang {
 namespace {
@@ -31,8 +32,7 @@ Value sleep(const Arguments& arguments) {
   if (seconds > 9e9) raise(Error::OverflowError, "sleep length is too large");
   const auto total = static_cast<int64_t>(std::ceil(seconds * kNanosecondsPerSecond));
   timespec left{.tv_sec = total / kNanosecondsPerSecond, .tv_nsec = total % kNanosecondsPerSecond};
-  while (nanosleep(&left, &left) != 0 && errno == EINTR) {
-  }
+  while (nanosleep(&left, &left) != 0 && errno == EINTR) check_interrupt();
   return {};
 }
 

@@ -67,7 +67,8 @@ Node* Parser::display(NodeKind kind, TokenKind closing, std::string_view spellin
   if (kind == NodeKind::Tuple && first->kind != NodeKind::Starred && accept(closing)) return first;
   Nodes items{first};
   while (accept(Comma) && !at(closing)) items.push_back(display_item(kind, false));
-  expect(closing, spelling);
+  const Node& last = *items.back();
+  expect_closing(closing, spelling, last.kind == NodeKind::Pair ? last[1] : last);
   return node(kind, begin, items);
 }
 

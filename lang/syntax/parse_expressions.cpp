@@ -212,7 +212,7 @@ void Parser::arguments(Nodes& list) {
       }
       list.push_back(value);
     }
-    if (!accept(Comma)) break;
+    if (!accept(Comma)) return expect_closing(RightParenthesis, "',' or ')'", *list.back());
   }
   expect(RightParenthesis, "',' or ')'");
 }

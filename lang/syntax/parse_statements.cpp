@@ -172,7 +172,8 @@ Node* Parser::try_statement() {
   const uint32_t begin = (next_++)->span.begin;
   Nodes parts{block(), nullptr};
   while (at(Except)) {
-    if (parts.size() > 2 && parts.back()->children[0] == nullptr) fail("a bare 'except:' must be the last handler");
+    if (parts.size() > 2 && parts.back()->children[0] == nullptr)
+      file_.fail(parts.back()->span, "a bare 'except:' must be the last handler");
     parts.push_back(handler());
   }
   Node* result = parts[0];

@@ -28,6 +28,14 @@ void Parser::expect(TokenKind kind, std::string_view spelling) {
   if (!accept(kind)) fail(fmt::format("expected {}", spelling));
 }
 
+// A comma that is missing at the end of a line is reported on that line, not at the next item.
+void Parser::expect_closing(TokenKind kind, std::string_view spelling, const Node& last_item) {
+  const bool at_item = (next_->kind >= TokenKind::Name && next_->kind <= TokenKind::FormatStart) ||
+                       (next_->kind >= TokenKind::False && next_->kind <= TokenKind::True);
+  if (at_item) file_.fail(last_item.span, "invalid syntax; is a comma missing after this?");
+  expect(kind, spelling);
+}
+
 void Parser::fail(const std::string& message) const {
   if (at(TokenKind::Async) || at(TokenKind::Await)) file_.fail(next_->span, "async and await are not supported");
   if (at(TokenKind::Indent)) file_.fail(next_->span, "unexpected indent", Error::IndentationError);

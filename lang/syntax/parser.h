@@ -43,6 +43,7 @@ class Parser {
   // Tokens and nodes: parser.cpp.
   bool at(TokenKind kind) const { return next_->kind == kind; }
   bool accept(TokenKind kind) { return at(kind) && (++next_, true); }
+  void expect_closing(TokenKind kind, std::string_view spelling, const Node& last_item);
   void expect(TokenKind kind, std::string_view spelling);
   uint32_t here() const { return next_->span.begin; }
   Span span_from(uint32_t begin) const { return {begin, std::max(begin, next_[-1].span.end)}; }

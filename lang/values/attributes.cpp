@@ -3,7 +3,7 @@
 
 #include "lang/values/errors.h"
 #include "lang/values/function.h"
-#include "lang/vm/modules.h"
+#include "lang/vm/prelude.h"
 
 namespace weft::lang {
 namespace {
@@ -57,10 +57,7 @@ Value begin_read_descriptor(const Value& member, const Value& object, Str* name,
   Class* type = type_of(object);
   if (with_hook && has_exact_type(member, classes.property) && member.as<Property>().get(Property::kGetter).is<Function>()) {
     if (const Value hook = find_special(type, special.getattr); hook.is<Function>()) {
-      static Str* const helper_name = intern("_get_property_or_fall_back");
-      if (const Value* helper = builtins_module().globals().raw_find(helper_name)) {
-        return tail_call(*helper, {member.as<Property>().get(Property::kGetter), hook, object, name});
-      }
+      return tail_call_prelude("get_property_or_fall_back", {member.as<Property>().get(Property::kGetter), hook, object, name});
     }
   }
   return begin_bind(member, &object, type);
@@ -172,6 +169,7 @@ Value find_special(Class* type, Str* name) {
 
 Value begin_call_special(const Value& member, std::initializer_list<Value> self_and_arguments) {
   if (binds_as_method(member)) return begin_call(member, self_and_arguments);
+  const RecursionGuard guard;
   const Value* self = self_and_arguments.begin();
   const Value bound = complete(begin_bind(member, self, type_of(*self)));
   return tail_call(bound, CallArguments{{self + 1, self_and_arguments.end()}});

@@ -129,6 +129,9 @@ void Class::set_member(Str* name, Value value) {
   if (name == special.getattribute && !native) {
     raise(Error::NotImplementedError, "defining __getattribute__ is not supported; use __getattr__ or a property");
   }
+  if (name->text() == "__del__") {
+    raise(Error::NotImplementedError, "defining __del__ is not supported; use `with` or a method such as close()");
+  }
   if (value.is_unbound()) {
     members_->erase(name);
   } else {

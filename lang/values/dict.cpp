@@ -17,6 +17,17 @@ constexpr size_t kLongestScan = 8;
 constexpr size_t kFirstCapacity = 4;
 constexpr int32_t kEmptySlot = -1;
 
+// A quick yes for the usual compound key: two tuples of the same numbers and strings.
+bool is_same_row(const Value& left, const Value& right) {
+  if (!left.is<Tuple>() || !right.is<Tuple>() || left.object()->type() != classes.tuple ||
+      right.object()->type() != classes.tuple) {
+    return false;
+  }
+  return std::ranges::equal(left.as<Tuple>().items(), right.as<Tuple>().items(), [](const Value& a, const Value& b) {
+    return a.same_bits(b) || (a.is<Str>() && b.is<Str>() && a.as<Str>().text() == b.as<Str>().text());
+  });
+}
+
 bool holds_symbol(const Value& key) {
   const Tuple* tuple = key.as_if<Tuple>();
   if (tuple == nullptr) return key.is_symbolic();
@@ -173,6 +184,7 @@ Dict::Entry* Dict::locate(const Value& key, uint64_t hash) {
     const uint32_t version = layout_version_;
     Entry* found = probe(hash, [&](const Entry& entry) {
       if (entry.key.same_bits(key)) return true;
+      if (is_same_row(entry.key, key)) return true;
       return !entry.key.is_unbound() && (equal(Value(entry.key), key) || layout_version_ != version);
     });
     if (layout_version_ == version) return found;
@@ -191,6 +203,13 @@ Dict::Entry* Dict::locate_text(const Str& text) {
   }
   // An object that hashes as a string may also claim to equal it.
   return locate(make_str(text.text()), text.hash());
+}
+
+Value* Dict::find_and_note(const Str& name, uint32_t& position) {
+  Entry* entry = locate_text(name);
+  if (entry == nullptr) return nullptr;
+  position = static_cast<uint32_t>(entry - entries_.data());
+  return &entry->value;
 }
 
 // Integers hash to themselves, so the multiplication spreads regular keys over the table.

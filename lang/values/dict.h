@@ -38,6 +38,14 @@ class Dict : public Object {
   // Not reported to the recorder.
   size_t raw_size() const { return live_count_; }
   Value* raw_find(const Value& key);
+  // Looks first at the entry that `position` names, and leaves there the place where it found the key.
+  Value* raw_find_near(Str* name, uint32_t& position) {
+    const bool is_there =
+        position < entries_.size() && entries_[position].key.object() == name && entries_[position].key.is_object();
+    return is_there ? &entries_[position].value : find_and_note(*name, position);
+  }
+  // While this stays the same, no key comes or goes, and no value moves.
+  uint32_t layout_version() const { return layout_version_; }
   void raw_set(const Value& key, Value value);
   bool raw_erase(const Value& key);
   // In order, with no erased entries. Values may be replaced; keys may not.
@@ -58,6 +66,7 @@ class Dict : public Object {
   Entry* probe(uint64_t hash, Matches matches);
   Entry* locate(const Value& key, uint64_t hash);
   Entry* locate_text(const Str& text);
+  Value* find_and_note(const Str& name, uint32_t& position);
   size_t home_slot(uint64_t hash) const;
   void occupy_slot(size_t index);
   void vacate_slot(size_t index);

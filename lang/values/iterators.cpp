@@ -4,6 +4,7 @@
 #include "lang/values/attributes.h"
 #include "lang/values/errors.h"
 #include "lang/values/plain.h"
+#include "lang/vm/safe_points.h"
 
 namespace weft::lang {
 namespace {
@@ -310,6 +311,8 @@ Value iterate(const Value& iterable) {
 }
 
 Value next(const Value& iterator) {
+  // A native that drains a long iterator passes no other safe point.
+  if (needs_attention.load(std::memory_order_relaxed)) check_interrupt();
   if (iterator.is<Iterator>()) return iterator.as<Iterator>().next();
   return is_native_iterator(iterator) ? resume_generator(iterator) : next_by_method(iterator);
 }

@@ -4,6 +4,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "lang/values/attributes.h"
 #include "lang/values/errors.h"
@@ -13,7 +14,20 @@ namespace weft::lang {
 namespace {
 
 using Passing = NativeParameter::Passing;
-using Slots = absl::InlinedVector<Value, 16>;
+
+// The matched arguments. They are borrowed from the caller and the defaults, which outlive the call, so no count changes.
+class Slots {
+ public:
+  static constexpr size_t kCapacity = 32;
+
+  const Value& operator[](size_t index) const { return reinterpret_cast<const Value*>(bytes_.data())[index]; }
+  void borrow(size_t index, const Value& value) {
+    std::memcpy(&bytes_[index * sizeof(Value)], static_cast<const void*>(&value), sizeof(Value));
+  }
+
+ private:
+  alignas(Value) std::array<std::byte, kCapacity * sizeof(Value)> bytes_;
+};
 
 constexpr size_t kAbsent = static_cast<size_t>(-1);
 
@@ -35,6 +49,7 @@ struct Native::Parameters {
       if (list[i].passing == Passing::Rest) rest = i;
       if (list[i].passing == Passing::Named) named = i;
     }
+    if (list.size() > Slots::kCapacity) throw std::logic_error("a native function has too many parameters");
     if (positional_count == list.size()) exact_count = list.size();
   }
 
@@ -57,7 +72,7 @@ struct Native::Parameters {
       if (index != kAbsent) {
         if (!slots[index].is_unbound())
           raise(Error::TypeError, "{}() got multiple values for argument '{}'", callee.name(), text);
-        slots[index] = arguments.values[first + k];
+        slots.borrow(index, arguments.values[first + k]);
       } else if (named != kAbsent) {
         slots[named].as<Dict>().set(keyword, arguments.values[first + k]);
       } else {
@@ -117,7 +132,7 @@ Value Native::invoke(const CallArguments& arguments) {
 [[gnu::noinline]] Value Native::invoke_in_trace(const CallArguments& arguments) {
   if (tracing_ == Tracing::Breaks) active_recorder->break_for_effect(name());
   if (tracing_ == Tracing::KeepsSymbols) return match_and_run(arguments);
-  Slots values;
+  absl::InlinedVector<Value, 16> values;
   for (const Value& value : arguments.values) values.push_back(concrete(value));
   return match_and_run({values, arguments.keywords});
 }
@@ -126,24 +141,24 @@ Value Native::invoke(const CallArguments& arguments) {
   const Parameters& expected = parameters();
   const size_t given = arguments.positional_count();
   const size_t placed = std::min(given, expected.positional_count);
-  Slots slots(arguments.values.data(), arguments.values.data() + placed);
-  while (slots.size() < expected.list.size()) slots.push_back(Value::unbound());
-
-  if (expected.rest != kAbsent) {
-    slots[expected.rest] = Tuple::of(arguments.values.subspan(placed, given - placed));
-  } else if (given > placed) {
-    raise_too_many(*this, placed, given);
-  }
-  if (expected.named != kAbsent) slots[expected.named] = make<Dict>();
+  if (expected.rest == kAbsent && given > placed) raise_too_many(*this, placed, given);
+  const size_t count = expected.list.size();
+  Slots slots;
+  for (size_t i = 0; i < placed; ++i) slots.borrow(i, arguments.values[i]);
+  for (size_t i = placed; i < count; ++i) slots.borrow(i, Value::unbound());
+  Value rest;
+  Value named;
+  if (expected.rest != kAbsent) slots.borrow(expected.rest, rest = Tuple::of(arguments.values.subspan(placed, given - placed)));
+  if (expected.named != kAbsent) slots.borrow(expected.named, named = make<Dict>());
   if (arguments.keywords != nullptr) expected.place_keywords(*this, arguments, slots);
 
-  for (size_t i = placed; i < slots.size(); ++i) {
+  for (size_t i = placed; i < count; ++i) {
     if (!slots[i].is_unbound()) continue;
     const std::optional<Value>& fallback = expected.list[i].fallback;
     if (!fallback) raise(Error::TypeError, "{}() missing required argument '{}'", name(), parameter_name(i));
-    slots[i] = *fallback;
+    slots.borrow(i, *fallback);
   }
-  return run(slots);
+  return run({&slots[0], count});
 }
 
 int64_t Arguments::integer(size_t index) const {

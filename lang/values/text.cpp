@@ -20,6 +20,23 @@ size_t count_code_points(const std::string& text) {
   return count;
 }
 
+// Tokens and keys recur, so a short text that was made lately is shared. It then needs no memory, has its hash, and is equal
+// by its address.
+constexpr size_t kLongestShared = 7;
+
+Value shared_short_text(std::string_view text) {
+  struct Recent {
+    uint64_t key;
+    Ref<Str> text;
+  };
+  [[clang::no_destroy]] static constinit std::array<Recent, 4096> recents{};
+  uint64_t key = 1;
+  for (const char byte : text) key = key << 8 | static_cast<unsigned char>(byte);
+  Recent& recent = recents[(key * 0x9E3779B97F4A7C15) >> (64 - std::countr_zero(recents.size()))];
+  if (recent.key != key) recent = {key, make<Str>(std::string(text))};
+  return recent.text;
+}
+
 }  // namespace
 
 Str::Str(std::string text) : Object(kKind, classes.str), text_(std::move(text)), length_(count_code_points(text_)) {}
@@ -42,6 +59,13 @@ size_t Str::byte_offset(size_t index) const {
 
 void Str::report_read() const { active_recorder->read_text(*this); }
 
+void Str::append(const Str& piece) {
+  text_ += piece.text_;
+  length_ += piece.length_;
+  hash_ = 0;
+  landmarks_.clear();
+}
+
 uint64_t Str::compute_hash() const {
   hash_ = std::hash<std::string_view>()(text()) | 1;  // Zero means not yet computed.
   return hash_;
@@ -51,7 +75,8 @@ Bytes::Bytes(std::string data) : Object(kKind, classes.bytes), data_(std::move(d
 
 Value make_str(std::string_view text) {
   static constinit std::array<Str*, 256> single_bytes{};
-  if (text.size() != 1) return make<Str>(std::string(text));
+  if (text.size() > kLongestShared) return make<Str>(std::string(text));
+  if (text.size() != 1) return active_recorder == nullptr ? shared_short_text(text) : make<Str>(std::string(text));
   Str*& shared = single_bytes[static_cast<unsigned char>(text[0])];
   if (shared == nullptr) shared = intern(text);
   return shared;

@@ -22,6 +22,8 @@ class Str final : public Object {
   // Where code point `index` starts, for `index` up to `length()`. Takes constant time after the first call.
   size_t byte_offset(size_t index) const;
   uint64_t hash() const { return hash_ != 0 ? hash_ : compute_hash(); }
+  // Only for a string that no one else can see. It keeps `text += piece` in a loop from copying the text each time.
+  void append(const Str& piece);
 
   // In a trace: its text may be another in the next call, so reading it is reported. It has no hash yet.
   mutable bool is_provisional = false;

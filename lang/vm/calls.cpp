@@ -3,11 +3,17 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
+#include <optional>
+
+#include "lang/values/attributes.h"
+#include "lang/values/iterators.h"
 #include "lang/values/protocols.h"
 #include "lang/vm/arguments.h"
 #include "lang/vm/generator.h"
 #include "lang/vm/interpreter.h"
 #include "lang/vm/operations.h"
+#include "lang/vm/prelude.h"
 
 namespace weft::lang {
 namespace {
@@ -29,8 +35,10 @@ TailCall& requested_tail_call() {
 }
 
 Values with_first(const Value& first, std::span<const Value> rest) {
-  Values values{first};
-  values.insert(values.end(), rest.begin(), rest.end());
+  Values values;
+  values.reserve(rest.size() + 1);
+  values.push_back(first);
+  for (const Value& value : rest) values.push_back(value);
   return values;
 }
 
@@ -69,38 +77,50 @@ Value* initialize(Value* target, Value instance, const Value& initializer, const
   return target + 1;
 }
 
-Value* construct(Value* target, Class& type, const CallArguments& arguments) {
-  static Str* const new_name = intern("__new__");
-  static Str* const init_name = intern("__init__");
-  static const Value* const plain_new = new Value(*classes.object->lookup(new_name));
-  static const Value* const plain_init = new Value(find_attribute(classes.object, init_name));
-  const auto initializer_of = [](Class& owner) {
-    const Value* member = owner.lookup(init_name);
-    return member == nullptr || member->same_bits(*plain_init) ? Value() : *member;
-  };
+// None for a class that has only the `__init__` of `object`.
+Value initializer_of(Class& type) {
+  const Value& member = *type.lookup(special.init);
+  return member.is<Native>() && member.as<Native>().receiver() == classes.object ? Value() : member;
+}
 
-  Value allocator = *type.lookup(new_name);
+bool is_plain_allocator(const Value& allocator) {
+  static const Object* const kPlain = classes.object->lookup(special.create)->object();
+  return allocator.is_object() && allocator.object() == kPlain;
+}
+
+// Then a plain allocator has nothing to check, and its work is that of `new_instance`.
+bool is_scripted(const Class& type) {
+  const Class* ancestor = &type;
+  while (!ancestor->native) ancestor = ancestor->base();
+  return ancestor == classes.object && &type != ancestor;
+}
+
+Value new_instance(Class& type) { return make_record<Instance>(&type, make<Dict>()); }
+
+Value* construct(Value* target, Class& type, const CallArguments& arguments) {
+  Value allocator = *type.lookup(special.create);
   Value initializer = initializer_of(type);
-  if (allocator.same_bits(*plain_new)) {
+  if (is_plain_allocator(allocator)) {
     if (initializer.is_none() && !arguments.values.empty() && type.attribute_field >= 0) {
       raise(Error::TypeError, "{}() takes no arguments", type.name);
     }
+    if (!initializer.is_none() && is_scripted(type)) return initialize(target, new_instance(type), initializer, arguments);
   } else if (!allocator.is<Native>() && !allocator.is<Function>()) {
-    allocator = get_attribute(&type, new_name);
+    allocator = get_attribute(&type, special.create);
   }
   const Values values = with_first(&type, arguments.values);
   const CallArguments with_class{values, arguments.keywords};
   if (initializer.is_none() && allocator.is<Native>()) return start_call(target, allocator, with_class, OnReturn::Push);
-
+  // The second case is for `dict(generator)`.
+  const bool may_run_weft_code =
+      allocator.is<Function>() || (initializer.is<Native>() && std::ranges::any_of(arguments.values, next_needs_frames));
+  if (call_stack.counts_steps && may_run_weft_code) {
+    return start_call(target, prelude_member("construct"), with_class, OnReturn::Push);
+  }
   Value instance = call(allocator, with_class);
   if (type_of(instance) != &type) initializer = is_instance(instance, &type) ? initializer_of(*type_of(instance)) : Value();
   if (initializer.is_none()) return deliver(target, std::move(instance), OnReturn::Push);
   return initialize(target, std::move(instance), initializer, arguments);
-}
-
-Str* call_name() {
-  static Str* const name = intern("__call__");
-  return name;
 }
 
 // Neither `callable` nor the arguments may lie at or above `target`. `on_return` is Push or Drop.
@@ -116,9 +136,9 @@ Value* start_call(Value* target, const Value& callable, const CallArguments& arg
     const Values values = with_first(bound->get(BoundMethod::kSelf), arguments.values);
     return start_call(target, bound->get(BoundMethod::kFunction), {values, arguments.keywords}, on_return);
   }
-  const Value* member = type_of(callable)->lookup(call_name());
+  const Value* member = type_of(callable)->lookup(special.call);
   if (member == nullptr) raise(Error::TypeError, "'{}' object is not callable", type_name(callable));
-  if (!is_method(*member)) return start_call(target, get_attribute(callable, call_name()), arguments, on_return);
+  if (!is_method(*member)) return start_call(target, get_attribute(callable, special.call), arguments, on_return);
   const Values values = with_first(callable, arguments.values);
   return start_call(target, Value(*member), {values, arguments.keywords}, on_return);
 }
@@ -130,7 +150,7 @@ Value* expose_function(Value* base, Value* top) {
     function = bound->get(BoundMethod::kFunction);
     *base = bound->get(BoundMethod::kSelf);
   } else {
-    const Value* member = base->is<Instance>() ? base->object()->type()->lookup(call_name()) : nullptr;
+    const Value* member = base->is<Instance>() ? base->object()->type()->lookup(special.call) : nullptr;
     if (member == nullptr || !is_method(*member)) return top;
     function = *member;
   }
@@ -139,19 +159,56 @@ Value* expose_function(Value* base, Value* top) {
   return top + 1;
 }
 
-// For positional arguments that lack only defaults. Null where the general binder is needed.
-Value* try_in_place(Value* base, Value* top) {
+// The defaults that complete `given` positional arguments. Nothing where the general binder is needed.
+std::optional<std::span<const Value>> missing_defaults(Function& function, const Code& code, size_t given) {
+  if (!code.binds_in_place || given > code.positional_count) return std::nullopt;
+  const size_t missing = code.positional_count - given;
+  if (missing == 0) return std::span<const Value>();
+  const Tuple* defaults = function.get(Function::kDefaults).as_if<Tuple>();
+  if (defaults == nullptr || defaults->size() < missing) return std::nullopt;
+  return defaults->items().last(missing);
+}
+
+// The `try_` functions leave the arguments where they lie. They give null where that will not do.
+Value* try_function(Value* base, Value* top) {
   auto& function = base->as<Function>();
   Code& code = code_of(function);
-  const ptrdiff_t missing = base + 1 + code.positional_count - top;
-  if (!code.binds_in_place || missing < 0) return nullptr;
+  const auto defaults = missing_defaults(function, code, top - base - 1);
+  if (!defaults) return nullptr;
   const Frame frame = prepare_frame(base, function, code, OnReturn::Push);
-  if (missing > 0) {
-    const Tuple* defaults = function.get(Function::kDefaults).as_if<Tuple>();
-    if (defaults == nullptr || defaults->size() < static_cast<size_t>(missing)) return nullptr;
-    for (const Value& value : defaults->items().last(missing)) put(top++, value);
-  }
+  for (const Value& value : *defaults) put(top++, value);
   return enter_in_place(frame, top);
+}
+
+Value* try_initializer(Value* base, Value* top, Function& function) {
+  Code& code = code_of(function);
+  const auto defaults = missing_defaults(function, code, top - base);
+  if (!defaults) return nullptr;
+  const Frame frame = prepare_frame(base + 1, function, code, OnReturn::Initialize);
+  *base = new_instance(base->as<Class>());
+  for (Value* slot = top - 1; slot != base; --slot) put(slot + 2, take(slot));
+  put(base + 1, &function);
+  put(base + 2, *base);
+  top += 2;
+  for (const Value& value : *defaults) put(top++, value);
+  return enter_in_place(frame, top);
+}
+
+Value* finish_native(Value* base, Value* top, Value result) {
+  release_range(base, top);
+  return deliver(base, std::move(result), OnReturn::Push);
+}
+
+Value* try_class(Value* base, Value* top, const Tuple* keywords) {
+  auto& type = base->as<Class>();
+  const Value allocator = *type.lookup(special.create);
+  const Value initializer = initializer_of(type);
+  if (is_plain_allocator(allocator)) {
+    const bool fits = keywords == nullptr && initializer.is<Function>() && is_scripted(type);
+    return fits ? try_initializer(base, top, initializer.as<Function>()) : nullptr;
+  }
+  if (!initializer.is_none() || !allocator.is<Native>()) return nullptr;
+  return finish_native(base, top, allocator.as<Native>().invoke({{base, top}, keywords}));
 }
 
 Value request_tail_call(const Value& callable, const CallArguments& arguments, bool resumes) {
@@ -166,14 +223,14 @@ Value request_tail_call(const Value& callable, const CallArguments& arguments, b
 }  // namespace
 
 Value* call_on_stack(Value* base, Value* top, const Tuple* keywords) {
-  if (!base->is<Native>()) top = expose_function(base, top);
-  if (auto* native = base->as_if<Native>()) {
-    Value result = native->invoke({{base + 1, top}, keywords});
-    release_range(base, top);
-    return deliver(base, std::move(result), OnReturn::Push);
+  if (base->is<Class>()) {
+    if (Value* started = try_class(base, top, keywords)) return started;
+  } else if (!base->is<Native>()) {
+    top = expose_function(base, top);
   }
+  if (auto* native = base->as_if<Native>()) return finish_native(base, top, native->invoke({{base + 1, top}, keywords}));
   if (keywords == nullptr && base->is<Function>()) {
-    if (Value* entered = try_in_place(base, top)) return entered;
+    if (Value* entered = try_function(base, top)) return entered;
   }
   const Values values(std::make_move_iterator(base + 1), std::make_move_iterator(top));
   return start_call(base, take(base), {values, keywords}, OnReturn::Push);

@@ -8,6 +8,7 @@
 #include "lang/vm/arguments.h"
 #include "lang/vm/calls.h"
 #include "lang/vm/interpreter.h"
+#include "lang/vm/prelude.h"
 #include "lang/vm/safe_points.h"
 #include "lang/vm/traceback.h"
 #include "lang/vm/unwinding.h"
@@ -44,7 +45,7 @@ Value result_of(const Raised& stop_iteration) { return get_attribute(stop_iterat
 Value advance(const Arguments& arguments) {
   const Value& iterator = arguments[0];
   const Value& fallback = arguments[1];
-  if (iterator.is<Generator>()) return tail_resume(iterator, Value(), fallback);
+  if (iterator.is<Generator>() || next_needs_frames(iterator)) return begin_next(iterator, fallback);
   if (fallback.is_unbound() && !iterator.is<Iterator>()) {
     static Str* const next_name = intern("__next__");
     const Value* method = type_of(iterator)->lookup(next_name);

@@ -5,6 +5,7 @@
 #include "lang/vm/calls.h"
 #include "lang/vm/generator.h"
 #include "lang/vm/operations.h"
+#include "lang/vm/prelude.h"
 #include "lang/vm/registers.h"
 #include "lang/vm/safe_points.h"
 #include "lang/vm/unwinding.h"
@@ -19,13 +20,18 @@ WEFT_HANDLER(Loop) {
 }
 
 WEFT_HANDLER(Iterate) {
-  if (!vm.top[-1].is<Generator>()) vm.replace(1, iterate(vm.top[-1]));
+  if (vm.top[-1].is<Generator>()) return;
+  Value result = begin_iterate(vm.top[-1]);
+  vm.drop();
+  is_tail_call(result) ? vm.resume(start_tail_call(vm.top, OnReturn::Push)) : vm.push(std::move(result));
 }
 
 WEFT_HANDLER(Advance) {
   const Value& iterator = vm.top[-1];
   if (iterator.is<Generator>()) {
     if (Value* top = iterator.as<Generator>().enter(vm.top, Value(), OnReturn::EndLoop)) return vm.resume(top);
+  } else if (next_needs_frames(iterator)) [[unlikely]] {
+    return vm.resume(start_next_item(vm.top));
   } else {
     Value item = iterator.is<Iterator>() ? iterator.as<Iterator>().next() : next(iterator);
     if (!item.is_unbound()) return vm.push(std::move(item));
@@ -80,6 +86,7 @@ WEFT_HANDLER(CallMethod) {
 
 WEFT_HANDLER(CallUnpacked) {
   safe_point();
+  if (draining_needs_frames(vm.top[-2])) return vm.resume(start_draining(vm.top, it));
   vm.resume(call_unpacked(vm.top - 3, it.variant != 0));
 }
 
@@ -90,8 +97,10 @@ WEFT_HANDLER(Return) {
   const OnReturn on_return = (call_stack.top--)->on_return;
   if (on_return == OnReturn::Push) [[likely]] {
     put(top++, std::move(result));
-  } else if (on_return == OnReturn::Initialize && !result.is_none()) {
-    reject_initializer_result(top - 1, result);
+  } else if (on_return == OnReturn::Initialize) {
+    if (!result.is_none()) reject_initializer_result(top - 1, result);
+  } else if (on_return != OnReturn::Drop) {
+    top = resume_instruction(top, on_return, std::move(result));
   }
   if (vm.resume_caller(top)) after_release();
 }

@@ -1,6 +1,7 @@
 // The instructions that move values between the stack and variables.
 #pragma once
 
+#include "lang/vm/name_caches.h"
 #include "lang/vm/operations.h"
 #include "lang/vm/registers.h"
 #include "lang/vm/safe_points.h"
@@ -72,7 +73,10 @@ WEFT_INLINE const Value& global(Registers& vm, Str* name) {
   return *value;
 }
 
-WEFT_HANDLER(LoadGlobal) { vm.push(global(vm, vm.name(it))); }
+WEFT_HANDLER(LoadGlobal) {
+  const Value* value = cached_global(vm.cache(it), *vm.frame->globals, vm.name(it));
+  vm.push(value != nullptr ? *value : global(vm, vm.name(it)));
+}
 
 WEFT_HANDLER(StoreGlobal) {
   vm.frame->globals->set(vm.constant(it), vm.pop());

@@ -135,6 +135,13 @@ Value find_submodule(const Value& parent, const std::string& parent_name, const 
   return member.is<Module>() ? member : Value::unbound();
 }
 
+[[noreturn]] void raise_no_module(const std::string& name) {
+  const Value message = make_str(fmt::format("No module named '{}'", name));
+  const Ref<Exception> error = make_exception(error_class(Error::ModuleNotFoundError), {&message, 1});
+  set_attribute(error, intern("name"), make_str(name));
+  throw Raised{error};
+}
+
 Value require_module(const std::string& written, bool for_library) {
   const RecursionGuard guard;
   const std::string name = without_alias(written);
@@ -148,7 +155,7 @@ Value require_module(const std::string& written, bool for_library) {
     const Value package = require_module(written_dot == std::string::npos ? parent : written.substr(0, written_dot), for_library);
     module = find_submodule(package, parent, name.substr(dot + 1));
   }
-  if (module.is_unbound() || module.is_none()) raise(Error::ModuleNotFoundError, "No module named '{}'", written);
+  if (module.is_unbound() || module.is_none()) raise_no_module(written);
   if (name != written && active_recorder == nullptr) importer().loaded->set(intern(written), module);
   return module;
 }

@@ -45,6 +45,7 @@ count_step:
 
 void run(Frame* entry, Value* top, Steps* steps, Ref<Exception> thrown) {
   PendingRaise pending{std::move(thrown)};
+  const bool caller_counts_steps = std::exchange(call_stack.counts_steps, steps != nullptr);
   try {
     do {
       if (pending.exception) {
@@ -62,8 +63,10 @@ void run(Frame* entry, Value* top, Steps* steps, Ref<Exception> thrown) {
     } while (pending.exception);
   } catch (...) {
     while (call_stack.top >= entry) discard_top_frame();
+    call_stack.counts_steps = caller_counts_steps;
     throw;
   }
+  call_stack.counts_steps = caller_counts_steps;
   if (pending.exception) throw Raised{std::move(pending.exception)};
 }
 

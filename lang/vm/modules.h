@@ -17,7 +17,7 @@ struct EmbeddedFile {
   std::string_view text;
 };
 
-// Creates the builtins, and runs the library's `_prelude.dsl`, if it has one, to add those that are written in Weft.
+// Creates the builtins, and loads the library's `_prelude.dsl`.
 void start_language(std::span<const EmbeddedFile> standard_library);
 
 // `fill` runs at the first import of `name`.

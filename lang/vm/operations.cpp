@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 
+#include "lang/values/plain.h"
 #include "lang/values/protocols.h"
 
 namespace weft::lang {
@@ -38,6 +39,18 @@ Value* push_reversed(Value* top, std::span<const Value> items) {
   return top;
 }
 
+// Whether nothing else holds this operand, or only a variable that the next instruction overwrites.
+bool is_seen_for_the_last_time(const Value& operand) {
+  const uint32_t holders = operand.object()->reference_count();
+  if (holders > 2 || active_recorder != nullptr) return false;
+  const Frame& frame = *call_stack.top;
+  const Instruction& next = *frame.next;
+  const Value* variable = next.opcode == Opcode::StoreLocal    ? frame.slots + next.operand
+                          : next.opcode == Opcode::StoreGlobal ? frame.globals->raw_find(frame.code->constants[next.operand])
+                                                               : nullptr;
+  return holders == 1 || (variable != nullptr && variable->same_bits(operand));
+}
+
 void check_unpackable(const Value& value) {
   if (!value.is_object()) raise(Error::TypeError, "cannot unpack non-iterable {} object", type_name(value));
 }
@@ -65,7 +78,7 @@ Value joined_parts(std::span<const Value> parts) {
       text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), part.as_int()).ptr - digits.data());
     }
   }
-  return make<Str>(std::move(text));
+  return make_str(text);
 }
 
 }  // namespace
@@ -90,6 +103,14 @@ void wrap_in_cell(Value& slot) {
 
 Value* apply_binary(Value* top, const Instruction& instruction) {
   const auto op = static_cast<BinaryOperator>(instruction.variant);
+  if (top[-2].is_number() && top[-1].is_number()) {
+    if (Value result = number_binary(op, top[-2], top[-1]); !result.is_not_implemented())
+      return replace_operands(top - 2, top, result);
+  } else if (op == BinaryOperator::Add && top[-2].is<Str>() && top[-1].is<Str>() && is_seen_for_the_last_time(top[-2])) {
+    top[-2].as<Str>().append(top[-1].as<Str>());
+    release(--top);
+    return top;
+  }
   return replace_operands(top - 2, top,
                           instruction.count != 0 ? binary_in_place(op, top[-2], top[-1]) : binary(op, top[-2], top[-1]));
 }

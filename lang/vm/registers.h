@@ -27,6 +27,7 @@ struct Registers {
   }
   WEFT_INLINE const Value& constant(const Instruction& it) const { return frame->code->constants[it.operand]; }
   WEFT_INLINE Str* name(const Instruction& it) const { return &constant(it).as<Str>(); }
+  WEFT_INLINE NameCache& cache(const Instruction& it) const { return frame->code->name_caches[it.operand]; }
   WEFT_INLINE void jump(const Instruction& it) { next = frame->code->instructions.data() + it.operand; }
 
   // Goes on in whichever frame is now the innermost.

@@ -17,6 +17,9 @@ enum class OnReturn : uint8_t {
   Push,
   Drop,
   Initialize,  // it must be None, and the new instance lies beneath the frame
+  // For the prelude, where it stands in for a part of the caller's instruction.
+  NextItem,  // the caller's Advance pushes it, or jumps if it is the prelude's End
+  Retry,     // it replaces the iterable operand, and the instruction runs again
   // For generators. What they yield is always pushed.
   EndLoop,        // the caller's Advance jumps
   EndDelegation,  // the caller's Send jumps, with the result
@@ -48,6 +51,8 @@ struct CallStack {
   // The outermost frame of the trace under way, if any. A trace must not see the exceptions that older frames are handling.
   Frame* trace_bottom = nullptr;
   Dict* builtins = nullptr;
+  // Whether the innermost run can be suspended.
+  bool counts_steps = false;
 };
 
 inline CallStack call_stack;
@@ -94,7 +99,7 @@ inline void push_frame(const Frame& frame) { *++call_stack.top = frame; }
 // Wherever its operands stand.
 inline void discard_top_frame() {
   const Frame& frame = *call_stack.top--;
-  release_range(frame.slots, frame.end());
+  release_range(frame.slots - (frame.on_return == OnReturn::Initialize ? 1 : 0), frame.end());
 }
 
 }  // namespace weft::lang

@@ -7,6 +7,7 @@
 #include "lang/vm/generator.h"
 #include "lang/vm/imports.h"
 #include "lang/vm/module_finder.h"
+#include "lang/vm/prelude.h"
 #include "lang/vm/safe_points.h"
 
 namespace weft::lang {
@@ -53,9 +54,7 @@ void start_language(std::span<const EmbeddedFile> standard_library) {
   install_function_members();
   install_generators(builtins);
   register_standard_modules();
-  if (const std::optional<ModuleOrigin> prelude = find_in_library("_prelude")) {
-    run_in_module(SourceFile::add(prelude->file, std::string(prelude->embedded->text), true), builtins);
-  }
+  load_prelude();
 }
 
 void run_main_file(const std::string& path) {

@@ -15,6 +15,9 @@ constexpr uint32_t kExcerptLimit = 160;
 // A frame is shown this many times in a traceback, however deep the recursion.
 constexpr int kRepeatLimit = 3;
 
+// Of a longer chain of causes, only the latest are shown.
+constexpr size_t kChainLimit = 20;
+
 struct Entry {
   SourcePlace place;
   std::string name;
@@ -82,6 +85,17 @@ std::string format_frames(const std::vector<Entry>& entries) {
   return text;
 }
 
+std::string format_notes(Exception& exception) {
+  Dict* attributes = exception.raw_fields()[Exception::kAttributes].as_if<Dict>();
+  const Value* notes = attributes != nullptr ? attributes->raw_find(intern("__notes__")) : nullptr;
+  std::string text;
+  if (notes == nullptr || !notes->is<List>()) return text;
+  for (const Value& note : notes->as<List>().raw_items()) {
+    if (note.is<Str>()) text += note.as<Str>().text() + "\n";
+  }
+  return text;
+}
+
 std::string format_one(Exception& exception) {
   const std::vector<Entry> entries = entries_of(exception);
   std::string message;
@@ -91,8 +105,8 @@ std::string format_one(Exception& exception) {
     message = "<its __str__ failed>";
   }
   const bool has_calls = !entries.empty() && !entries[0].name.empty();
-  return fmt::format("{}{}{}{}{}\n", has_calls ? "Traceback (most recent call last):\n" : "", format_frames(entries),
-                     exception.type()->name, message.empty() ? "" : ": ", message);
+  return fmt::format("{}{}{}{}{}\n{}", has_calls ? "Traceback (most recent call last):\n" : "", format_frames(entries),
+                     exception.type()->name, message.empty() ? "" : ": ", message, format_notes(exception));
 }
 
 }  // namespace
@@ -136,6 +150,7 @@ std::string format_traceback(Exception& exception) {
     const bool hides_context = fields[Exception::kSuppressContext].same_bits(true);
     next = has_cause || !hides_context ? fields[has_cause ? Exception::kCause : Exception::kContext].as_if<Exception>() : nullptr;
     if (next == nullptr || std::find(seen.begin(), seen.end(), Ref<Exception>(next)) != seen.end()) break;
+    if (seen.size() == kChainLimit) return "... earlier exceptions are left out\n\n" + text;
     text.insert(0, has_cause ? "\nThe above exception was the direct cause of the following exception:\n\n"
                              : "\nDuring handling of the above exception, another exception occurred:\n\n");
   }

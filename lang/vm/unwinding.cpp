@@ -54,6 +54,9 @@ Ref<Exception> exception_to_raise(Value* top, size_t count) {
   }
   Ref<Exception> exception = as_exception(*(top - count));
   if (count == 2) {
+    if (!top[-1].is_none() && !top[-1].is<Exception>() && !is_exception_class(top[-1])) {
+      raise(Error::TypeError, "exception causes must derive from BaseException");
+    }
     exception->set(Exception::kCause, top[-1].is_none() ? Value() : Value(as_exception(top[-1])));
     exception->set(Exception::kSuppressContext, true);
   }
@@ -99,7 +102,6 @@ Value* unwind(Ref<Exception>& exception, Frame* entry, bool is_repeat) {
       Generator::mark_finished(frame);
       if (Raised{exception}.is(Error::StopIteration)) exception = replace_stop_iteration(exception);
     }
-    if (frame.on_return == OnReturn::Initialize) release(frame.slots - 1);
     discard_top_frame();
   }
   return nullptr;

@@ -1,20 +1,15 @@
 """Tuples whose items have names."""
 
-from _binding import match, require
-from _support import allow_subclasses
+from _support import allow_subclasses, make_function
 
 
 def add_fields(cls: type, names: tuple[str, ...], defaults: dict) -> type:
-    callee = f"{cls.__name__}.__new__"
-
-    def __new__(cls: type, /, *args: object, **kwargs: object) -> tuple:
-        if kwargs or len(args) != len(names):
-            given = defaults | match(callee, names, names, args, kwargs)
-            require(callee, "positional", names, given)
-            args = [given[name] for name in names]
-        return tuple.__new__(cls, args)
-
-    cls.__new__ = __new__
+    items = "".join([name + ", " for name in names])
+    source = f"def __new__(_cls, {items}): return _new(_cls, ({items}))"
+    cls.__new__ = make_function(cls.__name__, "__new__", source, {"_new": tuple.__new__})
+    if tuple(defaults) != names[len(names) - len(defaults) :]:
+        raise TypeError(f"a field of {cls.__name__} that has no default follows one that has")
+    cls.__new__.__defaults__ = tuple(defaults.values())
     cls._fields = names
     cls._field_defaults = defaults
     cls._make = classmethod(lambda cls, items: cls(*items))

@@ -1,5 +1,6 @@
 // The constructor and methods of `dict`, and its views.
 #include "lang/builtins/core/parts.h"
+#include "lang/vm/prelude.h"
 
 namespace weft::lang::core {
 namespace {
@@ -80,6 +81,7 @@ void install_view(const std::string& name, DictPart part) {
 }
 
 Value update(const Arguments& a) {
+  if (!a[1].is<Instance>() && next_needs_frames(a[1])) return tail_call_prelude("update_dict", {a[0], a[1], a[2]});
   if (!a[1].is_unbound()) update_dict(a[0].as<Dict>(), a[1]);
   update_dict(a[0].as<Dict>(), a[2]);
   return {};

@@ -1,5 +1,8 @@
 // The builtins that make iterators: `iter`, `reversed`, `enumerate`, `zip`, `map` and `filter`.
+#include <algorithm>
+
 #include "lang/builtins/core/parts.h"
+#include "lang/vm/prelude.h"
 
 namespace weft::lang::core {
 namespace {
@@ -36,14 +39,33 @@ size_t fill_row(const Tuple& iterators, Tuple& row) {
   return iterators.size();
 }
 
-class Enumeration final : public FixedIterator<Enumeration, 2> {
+bool any_advances_by_weft_code(const Value& iterators) {
+  return std::ranges::any_of(iterators.as<Tuple>().items(), advances_by_weft_code);
+}
+
+bool may_be_weft_code(const Value& function) {
+  return function.is_object() && !function.is<Native>() && !(function.is<Class>() && function.as<Class>().native);
+}
+
+template <class Derived>
+using FixedAdapter = FixedRecord<Derived, Kind::Iterator, 2, Adapter>;
+
+class Enumeration final : public FixedAdapter<Enumeration> {
  public:
   enum Field : uint32_t { kIterator, kCount };
   using FixedRecord::FixedRecord;
 
   Value next() override {
     Value item = next_inner(get(kIterator));
-    if (item.is_unbound()) return item;
+    return item.is_unbound() ? item : number(std::move(item));
+  }
+
+  bool runs_weft_code() override { return advances_by_weft_code(get(kIterator)); }
+  Value begin_next(const Value& fallback) override {
+    return tail_call_prelude("next_enumerated", {this, get(kIterator), fallback});
+  }
+
+  Value number(Value item) {
     const Ref<Tuple> pair = Tuple::with_size(2);
     pair->raw_items()[0] = get(kCount);
     pair->raw_items()[1] = std::move(item);
@@ -52,7 +74,7 @@ class Enumeration final : public FixedIterator<Enumeration, 2> {
   }
 };
 
-class Zip final : public FixedIterator<Zip, 2> {
+class Zip final : public FixedAdapter<Zip> {
  public:
   enum Field : uint32_t { kIterators, kStrict };
   using FixedRecord::FixedRecord;
@@ -67,6 +89,9 @@ class Zip final : public FixedIterator<Zip, 2> {
     return Value::unbound();
   }
 
+  bool runs_weft_code() override { return !truth(get(kStrict)) && any_advances_by_weft_code(get(kIterators)); }
+  Value begin_next(const Value& fallback) override { return tail_call_prelude("next_zipped", {get(kIterators), fallback}); }
+
  private:
   static void check_all_ended(const Tuple& iterators, size_t first_ended) {
     const auto complain = [](size_t index, const char* how) {
@@ -79,7 +104,7 @@ class Zip final : public FixedIterator<Zip, 2> {
   }
 };
 
-class Mapping final : public FixedIterator<Mapping, 2> {
+class Mapping final : public FixedAdapter<Mapping> {
  public:
   enum Field : uint32_t { kFunction, kIterators };
   using FixedRecord::FixedRecord;
@@ -89,9 +114,14 @@ class Mapping final : public FixedIterator<Mapping, 2> {
     const Ref<Tuple> row = Tuple::with_size(iterators->size());
     return fill_row(*iterators, *row) == row->size() ? call_or_end(get(kFunction), row->items()) : Value::unbound();
   }
+
+  bool runs_weft_code() override { return may_be_weft_code(get(kFunction)) || any_advances_by_weft_code(get(kIterators)); }
+  Value begin_next(const Value& fallback) override {
+    return tail_call_prelude("next_mapped", {get(kFunction), get(kIterators), fallback});
+  }
 };
 
-class Filter final : public FixedIterator<Filter, 2> {
+class Filter final : public FixedAdapter<Filter> {
  public:
   enum Field : uint32_t { kFunction, kIterator };
   using FixedRecord::FixedRecord;
@@ -103,6 +133,11 @@ class Filter final : public FixedIterator<Filter, 2> {
       if (truth(verdict)) return item;
     }
     return Value::unbound();
+  }
+
+  bool runs_weft_code() override { return may_be_weft_code(get(kFunction)) || advances_by_weft_code(get(kIterator)); }
+  Value begin_next(const Value& fallback) override {
+    return tail_call_prelude("next_filtered", {get(kFunction), get(kIterator), fallback});
   }
 };
 
@@ -131,10 +166,11 @@ Value reversed(const Arguments& a) {
   return iterate_backwards(a[0]);
 }
 
-void add_iterator_builtin(Module& builtins, std::string_view signature, Value (*create)(Class* type, const Arguments& a)) {
+Class* add_iterator_builtin(Module& builtins, std::string_view signature, Value (*create)(Class* type, const Arguments& a)) {
   Class* type = define_iterator_class(std::string(signature.substr(0, signature.find('('))));
   add_constructor(type, std::string(signature), [type, create](const Arguments& a) { return create(type, a); });
   builtins.define(type->name, type);
+  return type;
 }
 
 }  // namespace
@@ -142,14 +178,15 @@ void add_iterator_builtin(Module& builtins, std::string_view signature, Value (*
 void install_iteration(Module& builtins) {
   add_function(builtins, "iter(source, sentinel=?, /)",
                [polling = define_iterator_class("callable_iterator")](const Arguments& a) {
-                 if (a[1].is_unbound()) return iterate(a[0]);
+                 if (a[1].is_unbound()) return begin_iterate(a[0]);
                  if (!is_callable(a[0])) a.reject(0, "callable");
                  return make_record<Polling>(polling, a[0], a[1]);
                });
   add_function(builtins, "reversed(sequence, /)", reversed);
-  add_iterator_builtin(builtins, "enumerate(cls, /, iterable, start=0)", [](Class* type, const Arguments& a) {
+  Class* enumerate = add_iterator_builtin(builtins, "enumerate(cls, /, iterable, start=0)", [](Class* type, const Arguments& a) {
     return make_record<Enumeration>(type, iterate(a[1]), a[2].tag() == Tag::SymbolicInt ? a[2] : Value(to_int(a[2])));
   });
+  add_method(enumerate, "_number(self, item, /)", [](const Arguments& a) { return a[0].as<Enumeration>().number(a[1]); });
   add_iterator_builtin(builtins, "zip(cls, /, *iterables, strict=False)",
                        [](Class* type, const Arguments& a) { return make_record<Zip>(type, iterate_each(a[1]), truth(a[2])); });
   add_iterator_builtin(builtins, "map(cls, function, /, *iterables)", [](Class* type, const Arguments& a) {

@@ -111,11 +111,13 @@ std::vector<Value> ancestry(const Value& self) {
   return types;
 }
 
-// `int | None` is the tuple of its classes, which `isinstance` accepts.
+// `int | None` is a tuple of its classes, which `isinstance` accepts.
+constinit Class* union_class = nullptr;
+
 Value unite_classes(const Value& left, const Value& right) {
   std::vector<Value> members;
   for (const Value* side : {&left, &right}) {
-    if (side->is<Tuple>()) {
+    if (has_exact_type(*side, union_class)) {
       members.insert(members.end(), side->as<Tuple>().items().begin(), side->as<Tuple>().items().end());
     } else if (side->is<Class>() || side->is_none()) {
       members.push_back(side->is_none() ? Value(classes.none) : *side);
@@ -123,7 +125,7 @@ Value unite_classes(const Value& left, const Value& right) {
       return Value::not_implemented();
     }
   }
-  return Tuple::of(members);
+  return Tuple::of(members, union_class);
 }
 
 Value new_type(const Arguments& a) {
@@ -153,8 +155,11 @@ void install_type() {
   });
   define_property(*type, "__mro__", [](const Value& self) { return Value(Tuple::of(ancestry(self))); });
   add_method(type, "mro(self, /)", [](const Arguments& a) { return make_list(ancestry(a[0])); });
-  add_method(type, "__or__(self, other, /)", [](const Arguments& a) { return unite_classes(a[0], a[1]); });
-  add_method(type, "__ror__(self, other, /)", [](const Arguments& a) { return unite_classes(a[1], a[0]); });
+  union_class = define_sealed_class("UnionType", classes.tuple);
+  for (Class* operand : {type, union_class}) {
+    add_method(operand, "__or__(self, other, /)", [](const Arguments& a) { return unite_classes(a[0], a[1]); });
+    add_method(operand, "__ror__(self, other, /)", [](const Arguments& a) { return unite_classes(a[1], a[0]); });
+  }
   add_call_method(type, itself);
 }
 

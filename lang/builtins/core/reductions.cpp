@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "lang/builtins/core/parts.h"
+#include "lang/vm/prelude.h"
 
 namespace weft::lang::core {
 namespace {
@@ -20,8 +21,9 @@ double sum_floats(double total, Value& item, const Value& iterator) {
 }
 
 Value sum(const Arguments& a) {
-  const Value iterator = iterate(a[0]);
   if (a[1].is<Str>() || a[1].is<Bytes>()) raise(Error::TypeError, "sum() can't sum {}; use join instead", type_name(a[1]));
+  if (draining_needs_frames(a[0])) return tail_call_prelude("sum_items", {a[0], a[1]});
+  const Value iterator = iterate(a[0]);
   Value total = a[1];
   for (Value item = next(iterator); !item.is_unbound(); item = next(iterator)) {
     if (total.is_float()) total = sum_floats(total.as_float(), item, iterator);
@@ -66,6 +68,10 @@ class Extreme {
 Value find_extreme(Comparison better, const Arguments& a) {
   Extreme extreme(better, a[3]);
   const Value& fallback = a[4];
+  if (a[1].is_unbound() && draining_needs_frames(a[0])) {
+    const Value& otherwise = fallback.is_unbound() ? prelude_member("End") : fallback;
+    return tail_call_prelude("extreme_of", {a[0], better == Comparison::Less, a[3], otherwise});
+  }
   if (a[1].is_unbound()) {
     const Value iterator = iterate(a[0]);
     for (Value item = next(iterator); !item.is_unbound(); item = next(iterator)) extreme.offer(item);
@@ -81,12 +87,19 @@ Value find_extreme(Comparison better, const Arguments& a) {
   return fallback;
 }
 
-bool has_item_of_truth(const Value& iterable, bool wanted) {
+// `any` looks for a true item, and `all` for a false one.
+Value search_for_truth(const Value& iterable, bool wanted) {
+  if (draining_needs_frames(iterable)) return tail_call_prelude(wanted ? "any_item" : "all_items", {iterable});
   const Value iterator = iterate(iterable);
   for (Value item = next(iterator); !item.is_unbound(); item = next(iterator)) {
-    if (truth(item) == wanted) return true;
+    if (truth(item) == wanted) return wanted;
   }
-  return false;
+  return !wanted;
+}
+
+Value sorted(const Arguments& a) {
+  if (draining_needs_frames(a[0])) return tail_call_prelude("sorted_items", {a[0], a[1], a[2]});
+  return make_list(sort_values(collect(a[0]), a[1], truth(a[2])));
 }
 
 }  // namespace
@@ -97,10 +110,9 @@ void install_reductions(Module& builtins) {
                [](const Arguments& a) { return find_extreme(Comparison::Less, a); });
   add_function(builtins, "max(first, second=?, /, *others, key=None, default=?)",
                [](const Arguments& a) { return find_extreme(Comparison::Greater, a); });
-  add_function(builtins, "any(iterable, /)", [](const Arguments& a) { return Value(has_item_of_truth(a[0], true)); });
-  add_function(builtins, "all(iterable, /)", [](const Arguments& a) { return Value(!has_item_of_truth(a[0], false)); });
-  add_function(builtins, "sorted(iterable, /, *, key=None, reverse=False)",
-               [](const Arguments& a) { return make_list(sort_values(collect(a[0]), a[1], truth(a[2]))); });
+  add_function(builtins, "any(iterable, /)", [](const Arguments& a) { return search_for_truth(a[0], true); });
+  add_function(builtins, "all(iterable, /)", [](const Arguments& a) { return search_for_truth(a[0], false); });
+  add_function(builtins, "sorted(iterable, /, *, key=None, reverse=False)", sorted);
 }
 
 }  // namespace weft::lang::core

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "lang/builtins/core/parts.h"
+#include "lang/vm/stack.h"
 
 namespace weft::lang::core {
 namespace {
@@ -81,6 +82,9 @@ void install_reflection(Module& builtins) {
   add_function(builtins, "dir(object=?, /)", directory);
   add_method(classes.object, "__dir__(self, /)", [](const Arguments& a) { return list_attribute_names(a[0]); });
   add_function(builtins, "vars(object=?, /)", variables);
+  add_function(builtins, "globals()", [](const Arguments&) { return Value(call_stack.top->globals); });
+  add_function(builtins, "locals()",
+               [](const Arguments&) -> Value { raise(Error::NotImplementedError, "locals() is not supported"); });
   add_function(builtins, "callable(object, /)", [](const Arguments& a) { return Value(is_callable(a[0])); });
   add_function(builtins, "len(object, /)", [](const Arguments& a) { return length_value(a[0]); });
   add_function(builtins, "hash(object, /)", [](const Arguments& a) { return Value(hash(a[0])); });

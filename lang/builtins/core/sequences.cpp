@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "lang/builtins/core/parts.h"
+#include "lang/vm/prelude.h"
 
 namespace weft::lang::core {
 namespace {
@@ -39,6 +40,7 @@ Value count_of(const Arguments& a) {
 Value new_tuple(const Arguments& a) {
   Class* type = class_to_make(a[0], classes.tuple);
   if (type == classes.tuple && has_exact_type(a[1], type)) return a[1];
+  if (type == classes.tuple && draining_needs_frames(a[1])) return tail_call_prelude("call_on_list", {type, a[1]});
   return Tuple::of(collect(a[1]), type);
 }
 
@@ -80,12 +82,15 @@ Value sort_list(const Arguments& a) {
 
 void install_list() {
   Class* type = classes.list;
-  add_constructor(type, "list(cls, iterable=(), /)", [](const Arguments& a) { return make_list(collect(a[1])); });
+  add_constructor(type, "list(cls, iterable=(), /)", [](const Arguments& a) {
+    return draining_needs_frames(a[1]) ? tail_call_prelude("to_list", {a[1]}) : make_list(collect(a[1]));
+  });
   add_method(type, "append(self, item, /)", [](const Arguments& a) {
     a[0].as<List>().append(a[1]);
     return Value();
   });
   add_method(type, "extend(self, iterable, /)", [](const Arguments& a) {
+    if (draining_needs_frames(a[1])) return tail_call_prelude("extend_list", {a[0], a[1]});
     extend_list(a[0].as<List>(), a[1]);
     return Value();
   });

@@ -1,5 +1,6 @@
 // The constructors and methods of `set` and `frozenset`.
 #include "lang/builtins/core/parts.h"
+#include "lang/vm/prelude.h"
 
 namespace weft::lang::core {
 namespace {
@@ -35,7 +36,9 @@ Value is_disjoint(const Arguments& a) {
 }
 
 void add_shared_methods(Class* type) {
-  add_constructor(type, type->name + "(cls, iterable=(), /)", [type](const Arguments& a) { return Value(make_set(a[1], type)); });
+  add_constructor(type, type->name + "(cls, iterable=(), /)", [type](const Arguments& a) {
+    return draining_needs_frames(a[1]) ? tail_call_prelude("call_on_list", {type, a[1]}) : Value(make_set(a[1], type));
+  });
   add_method(type, "copy(self, /)", [](const Arguments& a) { return Value(copy_of(a[0])); });
   add_method(type, "issubset(self, other, /)",
              [](const Arguments& a) { return Value(is_subset(a[0].as<Set>(), *make_set(a[1]))); });

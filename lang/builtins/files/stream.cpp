@@ -11,6 +11,7 @@
 
 #include "lang/builtins/install.h"
 #include "lang/values/errors.h"
+#include "lang/vm/safe_points.h"
 
 namespace weft::lang {
 namespace {
@@ -61,6 +62,7 @@ void Stream::check(int error_number) const {
 size_t Stream::read_directly(char* target, size_t limit) {
   flush();
   while (true) {
+    check_interrupt();
     const ssize_t count = ::read(descriptor_, target, limit);
     if (count >= 0) return count;
     if (errno == EAGAIN) {

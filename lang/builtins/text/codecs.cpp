@@ -133,8 +133,8 @@ std::string decode_text(std::string_view bytes, Codec codec) {
   return text;
 }
 
-std::string character_for(int64_t point) {
-  if (point < 0 || point > unicode::kLastCodePoint) raise(Error::ValueError, "chr() arg not in range(0x110000)");
+std::string character_for(int64_t point, Error error) {
+  if (point < 0 || point > unicode::kLastCodePoint) raise(error, "chr() arg not in range(0x110000)");
   return unicode::encode(static_cast<char32_t>(point));
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "lang/values/errors.h"
 #include "lang/values/value.h"
 
 namespace weft::lang {
@@ -26,7 +27,7 @@ std::string encode_text(std::string_view text, Codec codec);
 std::string decode_text(std::string_view bytes, Codec codec);
 
 // `chr` and `ord`.
-std::string character_for(int64_t point);
+std::string character_for(int64_t point, Error error = Error::ValueError);
 int64_t code_point_of(const Value& character);
 
 // A str, or an object with `__fspath__`, as the operating system wants it.

@@ -75,7 +75,7 @@ std::string format_integer(int64_t number, FormatSpecification specification) {
   if (specification.type != 'c') return lay_out_integer(number, specification);
   refuse_if(specification.sign != 0 || specification.alternate, "Sign or alternate form", "character");
   if (specification.alignment == 0) specification.alignment = '>';
-  return lay_out_text(character_for(number), specification);
+  return lay_out_text(character_for(number, Error::OverflowError), specification);
 }
 
 // For a str or a concrete number.

@@ -72,6 +72,13 @@ Value change_case(const Characters& self, CaseRule rule) {
   for (size_t offset = 0; offset < self.size(); letter.is_first = false) {
     letter.point = self.read(offset);
     const Case target = rule(letter);
+    if (letter.point < 0x80) {
+      const auto small = static_cast<char>(letter.point | 0x20);
+      letter.follows_cased = small >= 'a' && small <= 'z';
+      const bool is_capital = target == Case::Upper || target == Case::Title;
+      result += !letter.follows_cased ? static_cast<char>(letter.point) : is_capital ? static_cast<char>(small ^ 0x20) : small;
+      continue;
+    }
     size_t ahead = offset;
     if (self.is_binary() && letter.point >= 0x80) {
       result += self.data()[offset - 1];

@@ -113,7 +113,7 @@ class PercentTemplate {
   }
 
   std::string as_text(const Value& value, char type) const {
-    if (type == 'c') return character_for(value.is_object() ? code_point_of(value) : to_int(value));
+    if (type == 'c') return character_for(value.is_object() ? code_point_of(value) : to_int(value), Error::OverflowError);
     if (type == 'a' || (type == 'r' && binary_)) return ascii_repr(value);
     if (!binary_) return type == 'r' ? repr(value) : str(value);
     if (!value.is<Bytes>()) raise(Error::TypeError, "%b requires a bytes-like object, not '{}'", type_name(value));

@@ -5,6 +5,7 @@
 #include "lang/builtins/text/parts.h"
 #include "lang/values/errors.h"
 #include "lang/values/protocols.h"
+#include "lang/vm/prelude.h"
 
 namespace weft::lang {
 namespace {
@@ -112,6 +113,8 @@ Value strip(const Arguments& arguments, bool left, bool right) {
 }
 
 Value join(const Arguments& arguments) {
+  if (draining_needs_frames(arguments[1]))
+    return tail_call_prelude("call_on_list", {get_attribute(arguments[0], "join"), arguments[1]});
   const Characters self(arguments[0]);
   const std::vector<Value> items = collect(arguments[1]);
   std::string result;

@@ -218,5 +218,5 @@ else:
 def takes(a, b, /, c, *, d): ...
 
 
-explain(takes, lambda: takes(1, 2, 3), lambda: takes(1, 2, 3, 4), lambda: takes(a=1, b=2, c=3, d=4), lambda: takes(1, 2, 3, c=1), lambda: takes(1, 2, 3, e=1))
+explain(takes, lambda: takes(1, 2, 3), lambda: takes(1, 2, 3, 4), lambda: takes(1, b=2, c=3, d=4), lambda: takes(1, 2, 3, c=1), lambda: takes(1, 2, 3, e=1))
 show("unpacked", lambda: takes(*1), lambda: takes(**1), lambda: takes(**{1: 2}), lambda: takes(d=1, **{"d": 2}), lambda: [*None], lambda: {**[]})

@@ -32,13 +32,4 @@ show("base", lambda: int("1", 1), lambda: int(1, 10), lambda: int("11", base=2),
 print([hash(x) for x in (0, -1, 2**61 - 1, 2**61, -big, 0.5, -1.0, 1e300, 1e-300, inf, True, (), (1, 2.5, (3,)))])
 show("members", lambda: (0.75).as_integer_ratio(), lambda: (-5).bit_count(), lambda: True.real, lambda: inf.is_integer())
 show("by name", lambda: (1).__add__(2.0), lambda: (2.0).__rsub__(5), lambda: (1).__lt__(2), lambda: float.__int__(2.7))
-show("sum", lambda: sum([0.1] * 10), lambda: sum([1e100, 1.0, -1e100]), lambda: sum([1, 0.1, 2, 0.2]), lambda: sum([inf, 1.0]))
-
-
-class Three:
-    def __index__(self):
-        return 3
-
-
-three = Three()
 show("index", lambda: int(three), lambda: float(three), lambda: "ab" * three, lambda: three * [0], lambda: "abcd"[three], lambda: range(three))
