@@ -27,6 +27,8 @@ target_compile_definitions(layers_test PRIVATE WEFT_SOURCE_DIR="${PROJECT_SOURCE
 target_link_libraries(layers_test PRIVATE GTest::gtest_main)
 add_test(NAME layers COMMAND layers_test)
 
+add_test(NAME command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py $<TARGET_FILE:weft>)
+
 # One test for each folder of conformance/ that holds cases.
 file(GLOB subjects RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS conformance/*)
 foreach(subject IN LISTS subjects)

@@ -14,6 +14,7 @@
 #include "lang/vm/stack.h"
 #include "lang/vm/traceback.h"
 #include "stdlib/embedded.h"
+#include "tests/lang/silent_recorder.h"
 
 namespace weft::lang {
 namespace {
@@ -23,11 +24,8 @@ const std::string kCases = WEFT_SOURCE_DIR "/tests/conformance";
 struct Foreign {};
 
 // Each of its symbolic numbers points at the number that it stands for.
-class Disguiser final : public Recorder {
+class Disguiser final : public SilentRecorder {
  public:
-  Disguiser() { active_recorder = this; }
-  ~Disguiser() { active_recorder = nullptr; }
-
   static Value disguise(const Value& value) {
     static std::map<std::pair<Tag, uint64_t>, Value> numbers;
     if (!value.is_number() || value.is_symbolic()) return value;
@@ -44,22 +42,6 @@ class Disguiser final : public Recorder {
     return disguise(number_compare(op, concrete(left), concrete(right)));
   }
   Value apply(std::string_view /*function*/, std::span<const Value> /*arguments*/) override { return Value::unbound(); }
-  [[noreturn]] void break_for_effect(std::string_view function) override { raise(Error::SystemExit, "a break at {}", function); }
-  [[noreturn]] void restart_after(std::function<void()> /*action*/) override { raise(Error::SystemExit, "a first import"); }
-
-  void read_field(Record&, uint32_t) override {}
-  void write_field(Record&, uint32_t) override {}
-  void read_size(List&) override {}
-  void read_item(List&, size_t) override {}
-  void read_all(List&) override {}
-  void append_item(List&) override {}
-  void write_all(List&) override {}
-  void read_size(Dict&) override {}
-  void read_key(Dict&, const Value&) override {}
-  void read_all(Dict&) override {}
-  void write_key(Dict&, const Value&) override {}
-  void erase_key(Dict&, const Value&) override {}
-  void write_all(Dict&) override {}
 };
 
 std::string contents_of(const std::string& path) {
@@ -136,11 +118,11 @@ TEST_P(Frames, ACaseRunsWithEveryNumberSymbolic) {
 INSTANTIATE_TEST_SUITE_P(Conformance, Frames,
                          testing::Values("language/arithmetic", "language/classes", "language/closures",
                                          "language/comprehensions", "language/containers", "language/control_flow",
-                                         "language/draining", "language/exceptions", "language/functions",
-                                         "language/generators", "language/special_methods", "language/strings",
-                                         "language/syntax_corners", "language/text_corners", "language/unpacking",
-                                         "modules/mathematics", "objects/attribute_corners", "objects/number_corners",
-                                         "objects/sequence_corners", "objects/table_corners"));
+                                         "language/draining", "language/exceptions", "language/functions", "language/generators",
+                                         "language/special_methods", "language/strings", "language/syntax_corners",
+                                         "language/text_corners", "language/unpacking", "modules/mathematics",
+                                         "objects/attribute_corners", "objects/number_corners", "objects/sequence_corners",
+                                         "objects/table_corners"));
 
 constexpr const char* kProbes = R"(
 import contextlib, functools, itertools, math

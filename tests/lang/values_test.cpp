@@ -6,6 +6,7 @@
 #include "lang/values/plain.h"
 #include "lang/vm/modules.h"
 #include "stdlib/embedded.h"
+#include "tests/lang/silent_recorder.h"
 
 namespace weft::lang {
 namespace {
@@ -67,21 +68,8 @@ TEST_F(Values, NativesMatchArgumentsAsPythonDoes) {
 }
 
 // Notes each call. Its one symbolic number stands for 1.
-class NotingRecorder final : public Recorder {
+class NotingRecorder final : public SilentRecorder {
  public:
-  void read_field(Record& /*record*/, uint32_t /*index*/) override { note("read_field"); }
-  void write_field(Record& /*record*/, uint32_t /*index*/) override { note("write_field"); }
-  void read_size(List& /*list*/) override { note("read_size"); }
-  void read_item(List& /*list*/, size_t /*index*/) override { note("read_item"); }
-  void read_all(List& /*list*/) override { note("read_all"); }
-  void append_item(List& /*list*/) override { note("append_item"); }
-  void write_all(List& /*list*/) override { note("write_all"); }
-  void read_size(Dict& /*dict*/) override { note("read_size"); }
-  void read_key(Dict& /*dict*/, const Value& /*key*/) override { note("read_key"); }
-  void read_all(Dict& /*dict*/) override { note("read_all"); }
-  void write_key(Dict& /*dict*/, const Value& /*key*/) override { note("write_key"); }
-  void erase_key(Dict& /*dict*/, const Value& /*key*/) override { note("erase_key"); }
-  void write_all(Dict& /*dict*/) override { note("write_all"); }
   Value unary(UnaryOperator /*op*/, const Value& /*operand*/) override { return answer("unary", Tag::SymbolicInt); }
   Value binary(BinaryOperator /*op*/, const Value& /*left*/, const Value& /*right*/) override {
     return answer("binary", Tag::SymbolicInt);
@@ -96,20 +84,21 @@ class NotingRecorder final : public Recorder {
     note("specialize");
     return symbolic.tag() == Tag::SymbolicBool ? Value(true) : Value(1);
   }
-  [[noreturn]] void break_for_effect(std::string_view /*function*/) override { throw std::logic_error("break"); }
-  [[noreturn]] void restart_after(std::function<void()> /*action*/) override { throw std::logic_error("restart"); }
 
-  static std::string notes_of(const std::function<void()>& action) {
+  // With a `subject`, accesses to other objects are left out.
+  static std::string notes_of(const std::function<void()>& action, const Object* subject) {
     NotingRecorder recorder;
-    active_recorder = &recorder;
+    recorder.subject_ = subject;
     ++current_epoch;
     action();
     ++current_epoch;
-    active_recorder = nullptr;
     return recorder.notes_;
   }
 
  private:
+  void touch(std::string_view access, const Object& object) override {
+    if (subject_ == nullptr || (subject_ == &object && notes_.find(access) == std::string::npos)) note(access);
+  }
   void note(std::string_view call) { notes_ += (notes_.empty() ? "" : " ") + std::string(call); }
   Value answer(std::string_view call, Tag tag) {
     note(call);
@@ -117,19 +106,61 @@ class NotingRecorder final : public Recorder {
   }
 
   std::string notes_;
+  const Object* subject_ = nullptr;
 };
 
-constexpr auto kNotes = NotingRecorder::notes_of;
+std::string notes_of(const std::function<void()>& action) { return NotingRecorder::notes_of(action, nullptr); }
 
 TEST_F(Values, ContainersReportOnlyWhatAnAccessReveals) {
   const Value list = make_list({1, 2});
   const Value dict = make<Dict>();
-  EXPECT_EQ(kNotes([&] { length(list); }), "read_size");
-  EXPECT_EQ(kNotes([&] { get_item(list, -1); }), "read_size read_item");
-  EXPECT_EQ(kNotes([&] { binary_in_place(BinaryOperator::Add, list, tuple_of({3})); }), "append_item");
-  EXPECT_EQ(kNotes([&] { set_item(dict, 1, 2); }), "write_key");
-  EXPECT_EQ(kNotes([&] { delete_item(dict, 1); }), "read_key erase_key");
-  EXPECT_EQ(kNotes([&] { length(make_list({1})); }), "");
+  EXPECT_EQ(notes_of([&] { length(list); }), "read_size");
+  EXPECT_EQ(notes_of([&] { get_item(list, -1); }), "read_size read_item");
+  EXPECT_EQ(notes_of([&] { binary_in_place(BinaryOperator::Add, list, tuple_of({3})); }), "append_item");
+  EXPECT_EQ(notes_of([&] { set_item(dict, 1, 2); }), "write_key");
+  EXPECT_EQ(notes_of([&] { delete_item(dict, 1); }), "read_key erase_key");
+  EXPECT_EQ(notes_of([&] { length(make_list({1})); }), "");
+}
+
+// The kinds of access to `subject` that a statement reports, once its instructions have filled their caches.
+std::string accesses(const std::string& setup, const std::string& statement) {
+  const Ref<Module> module = make<Module>("__main__");
+  run_source(fmt::format("class Thing:\n  def method(self): pass\ndef setup():\n  global subject, thing\n  thing = Thing()\n"
+                         "  thing.a = 1\n  subject = {}\ndef step():\n  global subject\n  {}\nsetup()\nstep()\nsetup()",
+                         setup, statement),
+             "case.dsl", *module);
+  const Value subject = get_attribute(module, "subject");
+  const Value step = get_attribute(module, "step");
+  return NotingRecorder::notes_of([&] { call(step, {}); }, subject.object());
+}
+
+TEST_F(Values, StatementsReportWhatTheyTouch) {
+  constexpr const char* kList = "[1, 2]";
+  constexpr const char* kDict = "{'a': 1}";
+  const std::vector<std::array<const char*, 3>> cases = {
+      {kList, "subject[0]", "read_size read_item"},
+      {kList, "subject[0] = 3", "read_size write_all"},
+      {kList, "subject.append(3); subject.extend([4]); subject += (5,)", "append_item"},
+      {kList, "assert subject and len(subject)", "read_size"},
+      {kList, "a, b = subject", "read_all"},
+      {kList, "max(*subject)", "read_all"},
+      {kList, "for item in subject: break", "read_size read_item"},
+      {kList, "subject.reverse()", "write_all"},
+      {kList, "f'{subject}'", "read_all"},
+      {kDict, "subject['a']; subject.get('b'); 'c' in subject", "read_key"},
+      {kDict, "subject['b'] = 2", "write_key"},
+      {kDict, "subject.setdefault('b', 2)", "read_key write_key"},
+      {kDict, "subject.pop('a')", "read_key erase_key"},
+      {kDict, "dict(**subject); subject.copy(); [*subject.items()]", "read_all"},
+      {"{1}", "subject.add(2)", "write_key"},
+      {"vars(thing)", "thing.a", "read_key"},
+      {"vars(thing)", "thing.method()", "read_key"},
+      {"vars(thing)", "thing.a = 2", "write_key"},
+      {"globals()", "len", "read_key"},
+      {"iter(range(3))", "next(subject)", "read_field write_field"},
+      {"(n for n in 'ab')", "next(subject)", "read_field write_field"},
+  };
+  for (const auto& [setup, statement, wanted] : cases) EXPECT_EQ(accesses(setup, statement), wanted) << statement;
 }
 
 TEST_F(Values, SymbolicNumbersAreSpecializedOnlyWhereNeeded) {
@@ -137,11 +168,11 @@ TEST_F(Values, SymbolicNumbersAreSpecializedOnlyWhereNeeded) {
   const Value list = make_list();
   const Value dict = make<Dict>();
   const Value maximum = get_attribute(&builtins_module(), "max");
-  EXPECT_EQ(kNotes([&] { call_method(list, "append", {symbol}); }), "append_item");
-  EXPECT_EQ(kNotes([&] { binary(BinaryOperator::Multiply, 2, symbol); }), "binary");
-  EXPECT_EQ(kNotes([&] { truth(symbol); }), "compare specialize");
-  EXPECT_EQ(kNotes([&] { call(maximum, {0, symbol, 5}); }), "max max");
-  EXPECT_EQ(kNotes([&] { set_item(dict, tuple_of({symbol}), 0); }), "specialize write_key");
+  EXPECT_EQ(notes_of([&] { call_method(list, "append", {symbol}); }), "append_item");
+  EXPECT_EQ(notes_of([&] { binary(BinaryOperator::Multiply, 2, symbol); }), "binary");
+  EXPECT_EQ(notes_of([&] { truth(symbol); }), "compare specialize");
+  EXPECT_EQ(notes_of([&] { call(maximum, {0, symbol, 5}); }), "max max");
+  EXPECT_EQ(notes_of([&] { set_item(dict, tuple_of({symbol}), 0); }), "specialize write_key");
   EXPECT_EQ(repr(dict), "{(1,): 0}");
 }
 
