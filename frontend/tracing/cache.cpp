@@ -32,6 +32,16 @@ bool is_idle_twin(const Piece& a, const Piece& b) {
          std::ranges::equal(a.exit.frames, b.exit.frames, {}, &FrameRecipe::position, &FrameRecipe::position);
 }
 
+void keep(Place& place, const std::shared_ptr<Piece>& piece) {
+  if (piece->premise) {
+    if (place.raising.size() == Place::kPieceLimit) place.raising.pop_back();
+    place.raising.insert(place.raising.begin(), piece);
+    return;
+  }
+  if (std::ranges::any_of(place.pieces, [&](const auto& other) { return is_idle_twin(*other, *piece); })) place.idle = piece;
+  place.pieces.insert(place.pieces.begin(), piece);
+}
+
 void warn(const Break& cause) {
   const lang::SourceLocation where = lang::locate(cause.place);
   const std::string text = cause.message("such calls are interpreted from here on");
@@ -81,10 +91,11 @@ class Cache::Call {
   // Runs one piece, and the step that it broke at.
   RunOutcome advance(FrameImages frames) {
     Place& place = place_of(frames);
-    const auto fitting = std::ranges::find_if(place.pieces, [&](const auto& piece) { return piece->fits(frames, epoch_); });
-    if (fitting != place.pieces.end()) {
-      std::rotate(place.pieces.begin(), fitting, fitting + 1);
-      return run_piece(place.pieces.front(), std::move(frames));
+    for (auto* pieces : {&place.pieces, &place.raising}) {
+      const auto fitting = std::ranges::find_if(*pieces, [&](const auto& piece) { return piece->fits(frames, epoch_); });
+      if (fitting == pieces->end()) continue;
+      std::rotate(pieces->begin(), fitting, fitting + 1);
+      return run_piece(pieces->front(), std::move(frames));
     }
     if (std::shared_ptr<Piece> piece = trace_if_needed(place, frames)) return run_piece(std::move(piece), std::move(frames));
     if (place.idle && strictness().is_none()) return interpret_like(place.idle, std::move(frames));
@@ -129,10 +140,7 @@ class Cache::Call {
       throw std::logic_error("a new graph fails its own guards: " +
                              describe_failure(piece->guards, frames, epoch_, piece->gathered));
     }
-    // Its guards do not cover the step that raised, so it would catch calls that raise nothing.
-    if (piece->ending && piece->ending->kind == BreakKind::Error) return piece;
-    if (std::ranges::any_of(place.pieces, [&](const auto& other) { return is_idle_twin(*other, *piece); })) place.idle = piece;
-    place.pieces.insert(place.pieces.begin(), piece);
+    keep(place, piece);
     return piece;
   }
 

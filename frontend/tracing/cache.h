@@ -22,6 +22,8 @@ struct Place {
 
   // The one that fitted last comes first.
   std::vector<std::shared_ptr<Piece>> pieces;
+  // Those that end in an exception. They do not count toward the limit: the oldest makes way.
+  std::vector<std::shared_ptr<Piece>> raising;
   History history;
   // A piece that computes nothing, and has been traced twice for the sake of a text that keeps changing, such as a line to be
   // printed. A call that fits no piece takes as many steps in the interpreter.

@@ -1,7 +1,9 @@
 // Puts a failed guard into words. The paths are read back from the guards, so a cached graph stores no names.
 #include <algorithm>
+#include <map>
 
 #include "frontend/tensors/execute.h"
+#include "frontend/tensors/modes.h"
 #include "frontend/tracing/pieces/guards.h"
 #include "lang/bytecode/code.h"
 #include "lang/values/errors.h"
@@ -11,6 +13,18 @@ namespace weft::frontend {
 namespace {
 
 using Way = Access::Way;
+
+// Only for words: a name that is out of step with its field misleads, but guards nothing.
+const std::map<lang::Kind, std::vector<const char*>> kFieldNames{
+    {lang::Kind::Function, {"__code__", "__module__", "__defaults__", "__kwdefaults__", "__closure__", "__dict__"}},
+    {lang::Kind::BoundMethod, {"__func__", "__self__"}},
+    {lang::Kind::Range, {"start", "stop", "step"}},
+    {lang::Kind::Slice, {"start", "stop", "step"}},
+    {TensorObject::kKind,
+     {"__dict__", "traits", "requires_grad", "grad_fn", "output_nr", "grad", "_base", "_base.grad_fn", "hooks", "hooks"}},
+    {Modes::kKind,
+     {"grad_enabled", "inference_mode", "autocast", "autocast", "default_device", "default_device", "default_dtype"}},
+};
 
 // Runs no user code.
 std::string describe_value(const Value& value) {
@@ -81,11 +95,13 @@ class Report {
     return describe_value(found) == before ? path + " is now shared with another input" : changed(path, before, found);
   }
 
-  std::string path_of_register(uint32_t number) const {
+  std::string path_of_register(uint32_t number) const { return path_of(access_to(number)); }
+
+  const Access& access_to(uint32_t number) const {
     const auto fills = [number](const Guard& guard) {
       return (guard.test == Guard::Test::Alike || guard.test == Guard::Test::Unseen) && guard.target == number;
     };
-    return path_of(std::ranges::find_if(guards_.steps, fills)->access);
+    return std::ranges::find_if(guards_.steps, fills)->access;
   }
 
   std::string slot_name(const Access& access) const {
@@ -106,9 +122,26 @@ class Report {
   }
 
   std::string field_path(const Access& access) const {
-    const lang::Class* type = gathered_.registers[access.source]->type();
-    const bool is_table = static_cast<int>(access.index) == type->attribute_field;
-    return path_of_register(access.source) + (is_table ? ".__dict__" : fmt::format(".<field {}>", access.index));
+    const lang::Object& record = *gathered_.registers[access.source];
+    const std::string holder = path_of_register(access.source);
+    if (static_cast<int>(access.index) == record.type()->attribute_field) return holder + ".__dict__";
+    if (record.kind() == lang::Kind::Cell) return holder;
+    const auto names = kFieldNames.find(record.kind());
+    if (names == kFieldNames.end() || access.index >= names->second.size()) return "the state of " + holder;
+    return fmt::format("{}.{}", holder, names->second[access.index]);
+  }
+
+  // A cell of a closure goes by the name of its variable.
+  std::string tuple_item_path(const Access& access) const {
+    const Access& tuple = access_to(access.source);
+    lang::Object* owner = tuple.way == Way::Field ? gathered_.registers[tuple.source] : nullptr;
+    if (owner != nullptr && owner->kind() == lang::Kind::Function && tuple.index == lang::Function::kClosure) {
+      const auto& code = static_cast<lang::Function*>(owner)->raw_fields()[lang::Function::kCode].as<lang::Code>();
+      for (const lang::Instruction& step : code.instructions) {
+        if (step.opcode == lang::Opcode::TakeFreeCell && step.count == access.index) return code.slot_names[step.operand]->text();
+      }
+    }
+    return fmt::format("{}[{}]", path_of(tuple), access.index);
   }
 
   std::string path_of(const Access& access) const {
@@ -121,7 +154,8 @@ class Report {
       case Way::Itself: return holder();
       case Way::Address: return fmt::format("id({})", holder());
       case Way::Field: return field_path(access);
-      case Way::TupleItem: case Way::ListItem: return fmt::format("{}[{}]", holder(), access.index);
+      case Way::TupleItem: return tuple_item_path(access);
+      case Way::ListItem: return fmt::format("{}[{}]", holder(), access.index);
       case Way::ListSize: case Way::DictSize: return fmt::format("len({})", holder());
       case Way::DictItem: return item_path(access, guards_.constants[access.index]);
       case Way::DictItemOfRegister: return fmt::format("{}[{}]", holder(), path_of_register(access.index));

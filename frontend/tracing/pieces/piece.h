@@ -10,8 +10,16 @@
 
 namespace weft::frontend {
 
+// The guards of a trace that went on until it raised.
+struct Premise {
+  Gathered gathered;
+  Guards guards;
+};
+
 struct Piece {
-  bool fits(const lang::FrameImages& frames, uint64_t call_epoch) { return guards.hold(frames, call_epoch, gathered); }
+  bool fits(const lang::FrameImages& frames, uint64_t call_epoch) {
+    return (!premise || premise->guards.hold(frames, call_epoch, premise->gathered)) && guards.hold(frames, call_epoch, gathered);
+  }
   // Comes right after `fits`. Empty where one of the graph's checks failed, and then nothing has changed.
   std::optional<lang::RunOutcome> run(const Value& owner);
 
@@ -19,6 +27,8 @@ struct Piece {
   Gathered gathered;
   Exit exit;
   std::optional<Break> ending;
+  // Set where it ends just before a step that raises. Its own guards do not cover that step, so they would let in other calls.
+  std::optional<Premise> premise;
 
   std::unique_ptr<jit::CompiledGraph> graph;  // null where the trace ran no primitive
   std::vector<uint32_t> scalar_inputs;        // slots

@@ -10,6 +10,7 @@
 #include "lang/values/class.h"
 #include "lang/values/collector.h"
 #include "lang/values/protocols.h"
+#include "lang/vm/generator.h"
 
 namespace weft::frontend {
 namespace {
@@ -110,9 +111,20 @@ class Attempt {
  private:
   void record(Trace& trace, const lang::FrameImages& frames, uint64_t step_limit) {
     const lang::RunOutcome outcome = lang::run_frames(trace.adopt(frames), step_limit, piece->step_count);
+    close_dropped_generators();
     // A piece that breaks must not serve where breaks are forbidden.
     if (!outcome.suspended.empty()) modes().get(Modes::kStrict);
     build_exit(outcome, trace, inputs, *piece);
+  }
+
+  // Those that the last step dropped have `finally` blocks to run, which belong to that step.
+  void close_dropped_generators() const {
+    try {
+      lang::close_abandoned_generators();
+    } catch (...) {
+      piece->step_count -= std::min<uint64_t>(piece->step_count, 1);
+      throw;
+    }
   }
 };
 
@@ -123,6 +135,7 @@ Captured capture(const lang::FrameImages& frames, const TraceSettings& settings,
   lang::Collector::request();
   uint64_t step_limit = UINT64_MAX;
   std::optional<Break> ending;
+  std::optional<Premise> premise;
   for (;;) {
     Attempt attempt(frames, settings, step_limit);
     if (attempt.before_retrying) {
@@ -131,12 +144,14 @@ Captured capture(const lang::FrameImages& frames, const TraceSettings& settings,
     }
     if (!attempt.obstacle) {
       if (!attempt.piece->exit.frames.empty()) attempt.piece->ending = std::move(ending);
+      attempt.piece->premise = std::move(premise);
       complete(*attempt.piece, attempt.graph, attempt.inputs, options);
       return {attempt.piece, std::nullopt};
     }
     if (!attempt.strictness.is_none()) attempt.obstacle->raise_error(lang::str(attempt.strictness));
     if (attempt.obstacle->kind == BreakKind::LocalClass || attempt.piece->step_count >= step_limit)
       return {nullptr, attempt.obstacle};
+    if (attempt.obstacle->kind == BreakKind::Error) premise = {attempt.inputs.make_room(), attempt.inputs.take_guards()};
     step_limit = attempt.piece->step_count;
     ending = std::move(attempt.obstacle);
   }
