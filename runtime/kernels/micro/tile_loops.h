@@ -35,13 +35,33 @@ class TileLoops {
     ((kernels.tiles[kIndex % kTileRows][kIndex / kTileRows] = tile<kIndex % kTileRows + 1, kIndex / kTileRows + 1>), ...);
   }
 
-  // Fetches the next segment. Returns how many steps will be left when the one after it is due.
-  [[gnu::always_inline]] static int64_t fetch(Fetches& fetches, int64_t due) {
-    if (fetches.next == fetches.end) return 0;
-    const std::byte* segment = *fetches.next++;
+  [[gnu::always_inline]] static void fetch(const std::byte* segment) {
 #pragma unroll
     for (int64_t offset = 0; offset < kSegmentBytes; offset += 64) __builtin_prefetch(segment + offset, 0, 2);
-    return due - fetches.gap;
+  }
+
+  // Calls `turn` at least once, with fetches spread between the calls. A turn takes as long as kSteps of `Fetches::gap`.
+  template <int64_t kSteps, typename Turn>
+  [[gnu::always_inline]] static void repeat(int64_t turns, Fetches* fetches, const Turn& turn) {
+    const std::byte* const* next = nullptr;
+    const std::byte* const* end = nullptr;
+    int64_t between = 0;
+    if (fetches != nullptr && fetches->next != fetches->end) {
+      between = fetches->gap < kSteps ? 1 : fetches->gap / kSteps;
+      next = fetches->next;
+      fetch(*next++);
+      const int64_t room = static_cast<uint32_t>(turns - 1) / static_cast<uint32_t>(between);
+      fetches->next = end = room < fetches->end - next ? next + room : fetches->end;
+      turns -= (end - next) * between;
+    }
+    for (;; turns = between) {
+#pragma nounroll
+      do {
+        turn();
+      } while (--turns != 0);
+      if (next == end) return;
+      fetch(*next++);
+    }
   }
 
   // Each of `a` serves three rows, which an address can reach without arithmetic.
@@ -102,19 +122,17 @@ class TileLoops {
     for (int64_t row = 0; row < kRows; row += 3) a[row / 3] = static_cast<const T*>(tile.a) + row * strides.a_row;
     const T* b = static_cast<const T*>(tile.b);
     V sums[kRows * kVectors] = {};
-    int64_t left = tile.depth;
-#pragma nounroll
-    for (int64_t due = tile.fetches != nullptr ? left : 0; left >= kUnroll; left -= kUnroll) {
-      if (left <= due) due = fetch(*tile.fetches, due);
+    const auto turn = [&]() __attribute__((always_inline)) {
 #pragma unroll
       for (int64_t step = 1; step <= kUnroll; ++step) {
         add_step<kRows, kVectors>(sums, strides, a, b);
         if constexpr (kKnown.a_depth != 0) end_step<kRows * kVectors>(sums);
         if (kKnown.a_row == 0 && (kKnown.a_depth == 0 || step == kUnroll)) pin<kRows>(a, b);
       }
-    }
+    };
+    if (tile.depth >= kUnroll) repeat<kRows >= kTileRows ? 4 : 1>(tile.depth / kUnroll, tile.fetches, turn);
 #pragma nounroll
-    for (; kUnroll > 1 && left > 0; --left) add_step<kRows, kVectors>(sums, strides, a, b);
+    for (int64_t left = tile.depth & (kUnroll - 1); left > 0; --left) add_step<kRows, kVectors>(sums, strides, a, b);
     tile.ragged == 0 ? store_sums<kRows, kVectors, false>(sums, tile) : store_sums<kRows, kVectors, true>(sums, tile);
   }
 

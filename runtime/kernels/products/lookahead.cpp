@@ -42,7 +42,7 @@ void Lookahead::add(const Matrix& matrix, int64_t rows, int64_t columns) {
 
 Fetches* Lookahead::spread_over(int64_t steps) {
   if (count_ == 0) return nullptr;
-  fetches_ = {segments_, segments_ + count_, steps / count_};
+  fetches_ = {segments_, segments_ + count_, std::min<int64_t>(steps / count_, INT32_MAX)};
   count_ = 0;
   return &fetches_;
 }
