@@ -140,7 +140,7 @@ void attend_alone(const Problem& problem, int64_t batch, int64_t head, int64_t q
 
 void attend_one_by_one(const Problem& problem, const View& out, const View& lse) {
   // A multiply-add that loads its own operand costs several of a tile's.
-  constexpr int64_t kCostOfLoading = 4;
+  constexpr int64_t kCostOfLoading = 8;
   const int64_t heads = problem.key_heads * problem.heads_per_key;
   const int64_t grain = divide_up(kWorkPerTask / kCostOfLoading, problem.work_per_block());
   parallel_for(problem.groups * problem.heads_per_key, grain, [&](int64_t begin, int64_t end) {

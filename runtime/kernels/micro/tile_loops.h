@@ -126,7 +126,7 @@ class TileLoops {
 #pragma unroll
       for (int64_t step = 1; step <= kUnroll; ++step) {
         add_step<kRows, kVectors>(sums, strides, a, b);
-        if constexpr (kKnown.a_depth != 0) end_step<kRows * kVectors>(sums);
+        if constexpr (kKnown.a_row != 0 || kKnown.a_depth != 0) end_step<kRows * kVectors>(sums);
         if (kKnown.a_row == 0 && (kKnown.a_depth == 0 || step == kUnroll)) pin<kRows>(a, b);
       }
     };

@@ -34,7 +34,7 @@ struct Blocking {
   Blocking(const ProductKernels& kernels, const Product& product, int64_t pass_depth) : depth(pass_depth) {
     const auto size = static_cast<int64_t>(size_of(kernels.dtype));
     const bool transposed = has_dense_columns(product.a);
-    rows = transposed ? 64 : 48;
+    rows = transposed ? 64 : depth <= 128 ? 96 : 48;
     group = kSegmentBytes / size;
     const bool fits = depth * product.columns * size <= pass_bytes();
     columns = fits ? product.columns
@@ -53,7 +53,7 @@ struct Blocking {
   }
 
   // The last block takes a few more rows, where they would make a poor block of their own.
-  int64_t most_rows() const { return rows + 2 * kTileRows; }
+  int64_t most_rows() const { return rows + rows / 2; }
   int64_t rows_from(int64_t row, int64_t count) const { return count - row <= most_rows() ? count - row : rows; }
 
   int64_t depth;    // of a pass

@@ -14,6 +14,8 @@ constexpr int64_t kStripWorkPerTask = 8 << 10;
 // What it costs to bring one element to the multipliers, in multiply-adds.
 constexpr int64_t kCostOfPacking = 8;
 constexpr int64_t kCostOfReading = 4;
+// A transposed a is mostly a gradient, which other cores have just written.
+constexpr int64_t kCostOfCrossing = 12;
 // The elements of an output part that is large enough to hide those costs.
 constexpr int64_t kLargePart = 512 * 512;
 
@@ -91,7 +93,7 @@ Partition::Partition(const Microkernels& microkernels, const Product& original, 
 
 // Parts above one another pack the same columns of b, and parts side by side read the same rows of a.
 void Partition::cut_tiles(const Product& product, int64_t copies, int64_t threads) {
-  const int64_t cost_of_a = product.a.dtype == kernels_->dtype ? kCostOfReading : kCostOfPacking;
+  const int64_t cost_of_a = product.a.has_dense_rows_of(kernels_->dtype) ? kCostOfReading : kCostOfCrossing;
   // A large product makes several parts for each thread, so that one which falls behind can be relieved.
   threads *= std::clamp<int64_t>(copies * product.rows * product.columns / (threads * kLargePart), 1, 4);
   int64_t best = std::numeric_limits<int64_t>::max();
