@@ -25,6 +25,9 @@ Operand row_major_positions(NodeBuilder& builder, const Node& node) {
     count *= sizes[d];
   }
   Operand positions = builder.iota(count);
+  // Narrow positions fill half as many vectors.
+  if (known(count < std::numeric_limits<int32_t>::max()))
+    positions = builder.pointwise(Function::Copy, {positions}, DType::Int32, positions.layout);
   positions.layout = layout;
   return positions;
 }
@@ -44,10 +47,14 @@ void expand(Graph& graph, Node& node) {
     const Operand is_nan = builder.pointwise(Function::NotEqual, {x, x}, DType::Bool, x.layout);
     is_best = builder.pointwise(Function::Or, {is_best, is_nan}, DType::Bool, x.layout);
   }
-  const Operand nowhere = scalar_operand(std::numeric_limits<int64_t>::max(), DType::Int64, x.layout.sizes);
   const Operand positions = row_major_positions(builder, node);
-  node.operands = {builder.pointwise(Function::Where, {is_best, positions, nowhere}, DType::Int64, x.layout)};
-  node.operation.reduction = Reduction::Min;
+  const Size count = element_count(positions.buffer->layout.sizes);
+  // Should a recomputed element differ from its first value, the result is still a position.
+  const Operand last = scalar_operand(count - 1, positions.dtype, x.layout.sizes);
+  const Operand candidates = builder.pointwise(Function::Where, {is_best, positions, last}, positions.dtype, x.layout);
+  find_best.reduction = Reduction::Min;
+  node.operands = {builder.add(find_best, {candidates}, positions.dtype, node.results[0]->layout)};
+  node.operation = {.primitive = Primitive::Pointwise, .function = Function::Copy};
 }
 
 }  // namespace

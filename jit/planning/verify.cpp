@@ -71,9 +71,11 @@ class Rehearsal {
 ir::Operand actual_values(const Store& store, PlanBuilder& builder) {
   if (store.kind == StoreKind::Assign) return outputs_of(*store.origin)[0];
   const ir::Operand& partials = store.finish->operands[0];
-  ir::Operand total = builder.temporary(partials.dtype, store.origin->results[0]->layout);
+  const ir::Operand total = builder.temporary(partials.dtype, store.origin->results[0]->layout);
   builder.add(builder.call(store.origin->operation, {&partials, 1}, {&total, 1}));
-  return total;
+  ir::Operand rounded = builder.temporary(store.origin->results[0]->dtype, total.layout);
+  builder.add(builder.call({.primitive = runtime::Primitive::Pointwise, .function = Function::Copy}, {&total, 1}, {&rounded, 1}));
+  return rounded;
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ std::optional<std::string> find_difference(const View& expected, const View& act
   for (int64_t i = 0, count = expected.element_count(); i < count; ++i) {
     if (is_floating(dtype)) {
       const double want = load_float(element(expected, i), dtype);
-      const double got = load_float(element(actual, i), actual.dtype);
+      const double got = load_float(element(actual, i), dtype);
       const bool agrees = want == got || std::abs(want - got) <= allowance || (std::isnan(want) && std::isnan(got));
       if (!agrees) return describe(i, want, got);
     } else {

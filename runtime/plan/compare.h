@@ -8,8 +8,7 @@
 
 namespace weft::runtime::plan {
 
-// Describes the first element that differs by more than rounding explains. Both views have one shape, and one dtype unless both
-// hold floats.
+// Describes the first element that differs by more than rounding explains. Both views have one shape and one dtype.
 std::optional<std::string> find_difference(const View& expected, const View& actual);
 
 }  // namespace weft::runtime::plan

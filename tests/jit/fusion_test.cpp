@@ -1,4 +1,5 @@
-// How many kernels common patterns take, and what happens when a check fails.
+// How many kernels common patterns take, and what happens when a check or a verification fails.
+#include <gtest/gtest-spi.h>
 #include <gtest/gtest.h>
 
 #include "tests/jit/harness.h"
@@ -94,6 +95,20 @@ TEST(Fusion, TransposesOfAnySizeAreTiled) {
   program.output(sum);
   program.output(program.reduce(Reduction::Sum, sum, kRows | kColumns));
   program.expect_agreement({{100, 150}, {64, 128}, {1, 65}, {0, 5}});
+}
+
+// The unrounded product is not quite one.
+void verify_magnified_rounding() {
+  Program program;
+  const auto number = [](double value) { return Program::number(value, DType::Float32); };
+  const Tensor third = program.input(DType::Float32, {20}, [](int64_t) { return 1 / 3.0; });
+  const Tensor error = program.apply(Function::Subtract, {program.apply(Function::Multiply, {third, number(3)}), number(1)});
+  program.output(program.apply(Function::Multiply, {error, number(1e9)}));
+  program.expect_agreement({{}}, 0, true);
+}
+
+TEST(Verify, NamesTheResultThatDiffers) {
+  EXPECT_NONFATAL_FAILURE(verify_magnified_rounding(), "verify failed at buffer 3: element 0");
 }
 
 TEST(Checks, AFailureTakesBackEarlierStores) {

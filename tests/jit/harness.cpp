@@ -233,6 +233,7 @@ int Program::expect_agreement(const std::vector<std::vector<int64_t>>& calls, do
       EXPECT_EQ(compiled->run({inputs, run.symbols, outputs, {}}), run.succeeded);
     } catch (const VerificationFailure& failure) {
       ADD_FAILURE() << "verify failed at buffer " << failure.source << ": " << failure.message;
+      break;
     }
     if (::testing::Test::HasFailure()) break;
     for (size_t i = 0; i < inputs.size(); ++i) {
