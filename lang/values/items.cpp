@@ -186,6 +186,15 @@ Value required_special(const Value& container, Str* name, const char* complaint)
   return method;
 }
 
+bool is_watched_list(const Value& value) { return active_recorder != nullptr && value.is<List>() && value.object()->watched(); }
+
+// So that a trace which reads the end of a growing list need not depend on its length. Unbound where that cannot be done.
+Value item_from_end(const Value& list, const Value& index) {
+  const Value position = binary(BinaryOperator::Add, length_value(list), index);
+  const bool is_inside = position.is_symbolic() && truth(compare(Comparison::GreaterEqual, position, 0));
+  return is_inside ? active_recorder->read_at(*list.object(), position, false) : Value::unbound();
+}
+
 }  // namespace
 
 Progression::Progression(Range& range)
@@ -236,6 +245,7 @@ int64_t plain_length(const Value& container) {
 }
 
 Value length_value(const Value& container) {
+  if (is_watched_list(container)) return active_recorder->apply("len", {&container, 1});
   if (is_plain(container)) return plain_length(container);
   const Value method = find_special(container, special.len);
   if (method.is_unbound()) raise_no_length(container);
@@ -297,6 +307,9 @@ Value begin_plain_get_item(const Value& container, const Value& key) {
   const Kind kind = kind_of(container);
   if (kind == Kind::Dict) return begin_get_entry(container, key);
   if (kind > Kind::List && kind != Kind::Range) raise_lacking(container, kNotSubscriptable);
+  if (is_watched_list(container) && key.is_int() && key.as_int() < 0) [[unlikely]] {
+    if (Value item = item_from_end(container, key); !item.is_unbound()) return item;
+  }
   if (key.is_int()) return get_element(container, key);
   const Value settled = settled_key(container, key);
   return settled.is_int() ? get_element(container, settled) : get_slice(container, settled.as<Slice>());

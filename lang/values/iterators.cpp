@@ -136,6 +136,12 @@ class BackwardIterator final : public PositionIterator<BackwardIterator, 3> {
     const size_t length = to_position(get(kLength));
     return position < length ? item_or_end(source, length - 1 - position) : Value::unbound();
   }
+
+  Value take_anywhere(const Value& source, const Value& position) {
+    const size_t length = to_position(get(kLength));
+    if (!source.is<List>() || !truth(compare(Comparison::Less, position, length))) return Value::unbound();
+    return read_at(source, source.as<List>().size(), binary(BinaryOperator::Subtract, length - 1, position), false);
+  }
 };
 
 // Its position counts live entries. Its class says which part it gives, and in which direction.

@@ -93,6 +93,7 @@ Value try_compare(Comparison op, const Value& left, const Value& right) {
 
 Value object_truth(const Value& value) {
   if (value.is<Range>()) return Progression(value.as<Range>()).count != 0;
+  if (value.is<List>() && value.object()->watched()) return truth_value(length_value(value));
   if (is_plain(value)) return value.is<Slice>() || plain_length(value) != 0;
   if (const Value method = find_special(value, special.boolean); !method.is_unbound()) {
     Value result = call_special(method, {value});

@@ -33,7 +33,9 @@ uint64_t latest_stamp = 0;
 [[gnu::always_inline]] inline Borrowed load(const Access& access, const Guards& guards, const lang::FrameImages& frames,
                                             const Gathered& gathered) {
   Object* const* const registers = gathered.registers.data();
-  const auto position = [&] { return static_cast<size_t>(gathered.scalars[access.index].integer) + access.offset; };
+  const auto position = [&] {
+    return static_cast<size_t>(gathered.scalars[access.index].integer) * access.direction + access.offset;
+  };
   const auto dict = [&] { return static_cast<Dict*>(registers[access.source]); };
   const auto list = [&]() -> std::vector<Value>& { return static_cast<lang::List*>(registers[access.source])->raw_items(); };
   // clang-format off

@@ -29,7 +29,7 @@ struct Access {
     DictKeyAt,
     DictValueAt,
     DictHashAt,
-    // The position of these three is `offset` from the number in the scalar slot `index`.
+    // The position of these three is `offset` plus `direction` times the number in the scalar slot `index`.
     ListItemAnywhere,
     DictKeyAnywhere,
     DictValueAnywhere,
@@ -41,6 +41,7 @@ struct Access {
   uint32_t source = 0;
   uint32_t index = 0;
   int32_t offset = 0;
+  int32_t direction = 1;
 };
 
 struct Guard {

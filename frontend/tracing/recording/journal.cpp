@@ -10,6 +10,10 @@ using lang::Dict;
 using lang::List;
 using Way = Access::Way;
 
+// Parts of a PathName that no item has.
+constexpr uint64_t kLength = UINT64_MAX / 5;
+constexpr uint64_t kAnywhere = UINT64_MAX / 7;
+
 void keep_original(ListNotes& notes) {
   const auto first = notes.items().begin();
   if (!notes.original) notes.original.emplace(first, first + static_cast<ptrdiff_t>(notes.original_size));
@@ -193,26 +197,49 @@ void Journal::write_all(Dict& dict) {
   notes.differs = notes.size_read = notes.all_read = notes.rewritten = true;
 }
 
+Size Journal::original_size(ListNotes& notes) {
+  if (notes.size_read) return notes.original_size;
+  if (!notes.seen_size) {
+    const Value seen = inputs_.adopt(notes.original_size, notes.origin.access(Way::ListSize), notes.origin.name / kLength);
+    notes.seen_size = to_scalar(seen).as_size();
+  }
+  return *notes.seen_size;
+}
+
+Value Journal::length_of(List& list) {
+  ListNotes& notes = lists.on(list, inputs_);
+  return to_value(original_size(notes) - notes.original_size + notes.items().size());
+}
+
+// A guard can compute a position that is a constant plus or minus one symbol.
+Value Journal::adopt_at(const Value& item, const Origin& origin, Way way, const Size& position) {
+  Size symbol;
+  ir::for_each_symbol(position, [&](const ir::Expression* found) { symbol = Size(found); });
+  const int32_t direction = (position - symbol).is_constant() ? 1 : -1;
+  const Size offset = position - symbol * direction;
+  if (!offset.is_constant() || !std::in_range<int32_t>(offset.constant())) return Value::unbound();
+  const Access access{way, origin.register_number, inputs_.slot_of(symbol), static_cast<int32_t>(offset.constant()), direction};
+  return inputs_.adopt(item, access, origin.name / kAnywhere / static_cast<uint64_t>(way) / offset.constant());
+}
+
 Value Journal::read_at(lang::Object& container, const Value& position, bool wants_key) {
   const Size wanted = to_scalar(position).as_size();
-  const ir::Expression* symbol = nullptr;
-  ir::for_each_symbol(wanted, [&](const ir::Expression* found) { symbol = found; });
-  const Size offset = wanted - Size(symbol);
-  if (symbol->depends_on_data || !offset.is_constant()) return Value::unbound();
-  const auto index = static_cast<size_t>(symbol->hint.integer + offset.constant());
-  const auto adopt = [&](const Value& item, const Origin& origin, Way way) {
-    const Access access{way, origin.register_number, inputs_.slot_of(Size(symbol)), static_cast<int32_t>(offset.constant())};
-    return inputs_.adopt(item, access, origin.name / UINT32_MAX / static_cast<uint64_t>(way) / offset.constant());
-  };
-  if (container.kind() == lang::Kind::List) {
-    const ListNotes& notes = lists.on(container, inputs_);
-    if (notes.rewritten || notes.items().size() != notes.original_size) return Value::unbound();
-    return adopt((notes.original ? *notes.original : notes.items())[index], notes.origin, Way::ListItemAnywhere);
+  const std::optional<Scalar> now = ir::hint(wanted);
+  if (!now) return Value::unbound();
+  const auto index = static_cast<size_t>(now->slot().integer);
+  if (container.kind() != lang::Kind::List) {
+    const DictNotes& notes = dicts.on(container, inputs_);
+    if (notes.rewritten || !notes.changes.empty()) return Value::unbound();
+    return wants_key ? adopt_at(notes.original[index].key, notes.origin, Way::DictKeyAnywhere, wanted)
+                     : adopt_at(notes.original[index].value, notes.origin, Way::DictValueAnywhere, wanted);
   }
-  const DictNotes& notes = dicts.on(container, inputs_);
-  if (notes.rewritten || !notes.changes.empty()) return Value::unbound();
-  return wants_key ? adopt(notes.original[index].key, notes.origin, Way::DictKeyAnywhere)
-                   : adopt(notes.original[index].value, notes.origin, Way::DictValueAnywhere);
+  ListNotes& notes = lists.on(container, inputs_);
+  if (notes.rewritten) return Value::unbound();
+  // The guard fails by itself beyond the original items.
+  if (index < notes.original_size) {
+    return adopt_at((notes.original ? *notes.original : notes.items())[index], notes.origin, Way::ListItemAnywhere, wanted);
+  }
+  return (wanted - original_size(notes)).is_constant() ? notes.items()[index] : Value::unbound();
 }
 
 }  // namespace weft::frontend

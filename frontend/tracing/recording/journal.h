@@ -37,6 +37,8 @@ struct ListNotes {
   std::vector<bool> read;
   // Empty while the list has only grown.
   std::optional<std::vector<Value>> original;
+  // What `len` saw as the original size, which may be a symbol.
+  std::optional<Size> seen_size;
   bool size_read = false;
   bool all_read = false;
   bool rewritten = false;
@@ -116,9 +118,13 @@ class Journal : public lang::Recorder {
  protected:
   ~Journal();
 
+  // Symbolic once it has changed between calls.
+  Value length_of(lang::List& list);
   RecordNotes& notes_on(lang::Record& record) { return records.on(record, inputs_); }
 
  private:
+  Size original_size(ListNotes& notes);
+  Value adopt_at(const Value& item, const Origin& origin, Access::Way way, const Size& position);
   Access key_access(const DictNotes& notes, const Value& key, PathName& name);
   void change_key(lang::Dict& dict, const Value& key, bool erases);
 

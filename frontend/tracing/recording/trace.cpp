@@ -82,6 +82,7 @@ Value Trace::binary(lang::BinaryOperator op, const Value& left, const Value& rig
 Value Trace::compare(lang::Comparison op, const Value& left, const Value& right) { return symbolic_compare(op, left, right); }
 
 Value Trace::apply(std::string_view function, std::span<const Value> arguments) {
+  if (function == "len") return length_of(arguments[0].as<lang::List>());
   return function == "id" ? identity_of(*arguments[0].object()) : symbolic_apply(function, arguments);
 }
 

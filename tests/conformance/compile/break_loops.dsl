@@ -43,6 +43,13 @@ def over_zip(x):
     return x
 
 
+def over_reversed(x):
+    outputs = [x]
+    for block in reversed(list(blocks)):
+        outputs.append(block(outputs[-1]) / len(outputs))
+    return outputs[-1]
+
+
 def over_chunks(x):
     total = 0
     for row in x.repeat(TURNS // 2, 1).cumsum(0).unbind():
@@ -56,6 +63,7 @@ for name, fn in [
     ("sequential", lambda x: sequence(x)),
     ("items", over_items),
     ("zip", over_zip),
+    ("reversed", over_reversed),
     ("chunks", over_chunks),
 ]:
     compiled = weft.compile(fn)

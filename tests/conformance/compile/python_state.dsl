@@ -5,7 +5,7 @@ import dataclasses
 
 import weft
 from weft import nn
-from support import fill, init, raises, show
+from support import NATIVE, fill, init, raises, show
 
 
 def twice(name, fn, make, calls=4):
@@ -46,6 +46,21 @@ def queue(items, x, i):
 
 
 twice("queue", queue, list, calls=7)
+
+
+def growing(log, x, i):
+    previous = log[-1] if log else x
+    log.append(x * len(log))
+    return previous + log[-1] / len(log), log[-2] if len(log) > 1 else None
+
+
+log, grow = [], weft.compile(growing, fullgraph=True)
+for i in range(12):
+    show(f"growing {i}", *grow(log, fill(2, seed=i), 0))
+log.clear()
+show("emptied", *grow(log, fill(2), 0))
+if NATIVE:
+    assert weft.stats(grow).compiles == 2
 
 
 def same_or_not(pair, x, i):
