@@ -65,6 +65,10 @@ struct ProductKernels {
   StripKernel strip_by_columns;                                           // b has dense columns
   std::array<std::array<TileKernel, kMostTileVectors>, kTileRows> tiles;  // by rows and by vectors, each less one
   std::array<TileKernel, kTallTileVectors> tall_tiles;                    // null where there are too few registers
+  // Copies rows that are as wide as a tile.
+  void (*copy_panel)(void* to, int64_t to_stride, const void* from, int64_t from_stride, int64_t rows);
+  // Turns squares of a vector's size that lie side by side into squares that lie above one another in a panel.
+  void (*transpose_squares)(void* to, const void* from, int64_t from_stride, int64_t squares);
 
   int64_t tile_columns() const { return lanes * tile_vectors; }
 };

@@ -4,6 +4,7 @@
 // own from an unnamed namespace, so that no two files share an instantiation.
 #pragma once
 
+#include "runtime/kernels/micro/pack_loops.h"
 #include "runtime/kernels/micro/softmax_loops.h"
 #include "runtime/kernels/micro/strip_loops.h"
 #include "runtime/kernels/micro/tile_loops.h"
@@ -13,6 +14,7 @@ namespace weft::runtime {
 template <typename Geometry, typename T>
 constexpr ProductKernels make_product_kernels(DType dtype) {
   ProductKernels kernels{.dtype = dtype, .lanes = Lanes<Geometry, T>::kCount, .tile_vectors = Geometry::kTileVectors};
+  PackLoops<Geometry, T>::add_to(kernels);
   StripLoops<Geometry, T>::add_to(kernels);
   TileLoops<Geometry, T>::add_to(kernels);
   return kernels;

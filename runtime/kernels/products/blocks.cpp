@@ -44,7 +44,8 @@ struct Blocking {
     const int64_t a_step = product.a.column_stride * size, b_step = product.b.row_stride * size;
     const int64_t tile_bytes = kernels.tile_columns() * size;
     const bool a_is_compact = a_step <= (transposed ? 512 : size);
-    a_in_place = product.a.dtype == kernels.dtype && (a_is_compact || (transposed && columns <= (a_step <= 2048 ? 4 : 2) * kernels.tile_columns()));
+    a_in_place = product.a.dtype == kernels.dtype &&
+                 (a_is_compact || (transposed && columns <= (a_step <= 2048 ? 4 : 2) * kernels.tile_columns()));
     const bool b_is_aligned = (reinterpret_cast<uintptr_t>(product.b.data) | b_step) % kLineBytes == 0;
     const bool b_is_compact = b_step <= tile_bytes || (a_is_compact && b_step <= 4 * tile_bytes && product.rows <= 256);
     b_in_place = product.b.has_dense_rows_of(kernels.dtype) &&
@@ -147,7 +148,7 @@ class Passes {
       copy_matrix(copy, block.a, block.rows, block.depth);
       return copy;
     }
-    copy_matrix(copy, block.a.transposed(), block.depth, block.rows);
+    pack_rows(kernels_, copy, block.a.transposed(), block.depth, block.rows);
     return copy.transposed();
   }
 

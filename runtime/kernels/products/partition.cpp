@@ -36,7 +36,11 @@ void integer_strip(const Strip& strip) {
 }
 
 // Every integer dtype wraps around as the low bits of int64 do.
-constexpr ProductKernels kIntegerKernels{DType::Int64, 1, 1, integer_strip<false>, integer_strip<true>, {}, {}};
+constexpr ProductKernels kIntegerKernels{.dtype = DType::Int64,
+                                         .lanes = 1,
+                                         .tile_vectors = 1,
+                                         .strip_by_rows = integer_strip<false>,
+                                         .strip_by_columns = integer_strip<true>};
 
 const ProductKernels& kernels_for(const Microkernels& microkernels, DType dtype) {
   if (!is_floating(dtype)) return kIntegerKernels;

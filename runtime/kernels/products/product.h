@@ -61,6 +61,9 @@ struct Tiling {
 // For operands of the kernels' dtype. All but a have dense rows, and those of b can be read up to a whole number of vectors.
 void run_tiles(const ProductKernels& kernels, const Product& product, const Tiling& tiling = {});
 
+// `copy_matrix`, for a destination with dense rows of the kernels' dtype.
+void pack_rows(const ProductKernels& kernels, const Matrix& to, const Matrix& from, int64_t rows, int64_t columns);
+
 // Copies b[depth, columns] into dense panels, each as wide as a tile.
 void pack_panels(const ProductKernels& kernels, void* to, const Matrix& b, int64_t depth, int64_t columns);
 

@@ -52,16 +52,5 @@ void run_tiles(const ProductKernels& kernels, const Product& product, const Tili
   }
 }
 
-void pack_panels(const ProductKernels& kernels, void* to, const Matrix& b, int64_t depth, int64_t columns) {
-  const int64_t width = kernels.tile_columns();
-  for (int64_t column = 0; column < columns; column += width) {
-    const Matrix panel{advance(to, kernels.dtype, column * depth), kernels.dtype, width};
-    const int64_t count = std::min(width, columns - column);
-    // Litter in the spare lanes would change no result, but it might be subnormal, and slow.
-    if ((count & (kernels.lanes - 1)) != 0) zero_matrix(panel.from(0, count & -kernels.lanes), depth, kernels.lanes);
-    copy_matrix(panel, b.from(0, column), depth, count);
-  }
-}
-
 }  // namespace weft::runtime
 WEFT_END_TARGET
