@@ -13,6 +13,9 @@ add_library(weft::abseil INTERFACE IMPORTED)
 find_library(ABSEIL_THROW_LIBRARY NAMES libabsl_throw_delegate.a absl_throw_delegate REQUIRED)
 target_link_libraries(weft::abseil INTERFACE ${ABSEIL_THROW_LIBRARY})
 
+# Only Open MPI's header is needed to build: the library is loaded under a launcher.
+find_path(OPEN_MPI_INCLUDE_DIR mpi.h PATH_SUFFIXES openmpi openmpi-x86_64 REQUIRED)
+
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19/lib/cmake/llvm)
 llvm_map_components_to_libnames(llvm_libraries OrcJIT Passes X86CodeGen X86AsmParser)
 add_library(weft::llvm INTERFACE IMPORTED)

@@ -136,6 +136,7 @@ bool take_memory(const Tensor& target, const Tensor& result) {
   const bool unshared = result.object().reference_count() == 1 && theirs->reference_count() == 1;
   const auto is_filled = [&](const runtime::Memory& memory) { return memory.is_allocated() && memory.size() == bytes; };
   if (!alike || !unshared || !is_filled(ours->memory) || !is_filled(theirs->memory) || !ir::dense_order(layout)) return false;
+  if (ours->pending || theirs->pending) return false;
   std::swap(ours->memory, theirs->memory);
   return true;
 }

@@ -10,13 +10,16 @@
 
 #include "frontend/binding/library.h"
 #include "frontend/command/info.h"
+#include "frontend/command/launcher.h"
 #include "frontend/command/options.h"
+#include "frontend/command/ranks.h"
+#include "frontend/ops/collectives/bindings.h"
 #include "frontend/tracing/cache.h"
 #include "lang/builtins/install.h"
 #include "lang/values/protocols.h"
 #include "lang/vm/safe_points.h"
 #include "lang/vm/traceback.h"
-#include "runtime/core/threads.h"
+#include "runtime/collectives/job.h"
 #include "stdlib/embedded.h"
 
 namespace weft {
@@ -53,13 +56,14 @@ int readability(const std::string& path) {
 
 void print_error(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-int report(const lang::Raised& raised) {
+// Adds what there is to say to `text`, and returns the exit status.
+int explain(const lang::Raised& raised, std::string& text) {
   if (raised.is(lang::Error::SystemExit)) {
     const lang::Value code = lang::get_attribute(raised.exception, "code");
-    if (code.is_none() || code.is_int() || code.is_bool()) return static_cast<int>(code.as_int());
-    print_error(lang::str(code) + "\n");
+    if (code.is_none() || code.is_int() || code.is_bool()) return static_cast<uint8_t>(code.as_int());
+    text += lang::str(code) + "\n";
   } else if (!raised.is(lang::Error::BrokenPipeError)) {  // The reader has gone, as in `weft FILE | head`.
-    print_error(lang::format_traceback(*raised.exception));
+    text += lang::format_traceback(*raised.exception);
   }
   return raised.is(lang::Error::KeyboardInterrupt) ? kInterrupted : kUncaughtError;
 }
@@ -77,43 +81,68 @@ lang::Ref<lang::Exception> attempt(Action action) {
   }
 }
 
-int run_script(const CommandLine& command_line) {
+// Why the script cannot be run as asked, or nothing.
+std::string find_obstacle(const CommandLine& command_line, bool is_launched) {
   const std::string& path = command_line.script[0];
-  if (const int error = readability(path); error != 0) {
-    print_error(fmt::format("weft: cannot open '{}': {}\n", path, std::strerror(error)));
-    return kWrongCall;
-  }
+  if (const int error = readability(path); error != 0) return fmt::format("cannot open '{}': {}", path, std::strerror(error));
   if (command_line.options.device == "cuda") {
-    print_error("weft: --device cuda is not available: this version has no CUDA back end, and runs on the CPU only\n");
-    return kWrongCall;
+    return "--device cuda is not available: this version has no CUDA back end, and runs on the CPU only";
   }
-  if (command_line.options.threads > 0) runtime::set_thread_count(command_line.options.threads);
+  if (command_line.options.ranks > 0 && !is_launched && runtime::launched_size() > 1) {
+    return "-n starts ranks by itself, so leave it out under mpirun or srun";
+  }
+  return "";
+}
+
+int run_script(const CommandLine& command_line) {
   frontend::compile_settings = {.eager = command_line.options.eager, .options = {.verify = command_line.options.verify}};
-  enlarge_stack();
-  handle_signals();
   const auto failure = attempt([&] {
     lang::start_language(standard_library());
     frontend::register_tensor_library();
+    frontend::register_collectives();
     lang::set_program_arguments(command_line.script);
-    lang::run_main_file(path);
+    lang::run_main_file(command_line.script[0]);
   });
   // What the script printed comes before its traceback.
   const auto lost_output = attempt(lang::flush_open_files);
   int status = 0;
-  for (const auto& error : {failure, lost_output}) {
+  std::string text;
+  const auto note = [&](const lang::Ref<lang::Exception>& error) {
     int next = kUncaughtError;
-    if (error) attempt([&] { next = report({error}); });
+    if (error) attempt([&] { next = explain({error}, text); });
     if (error && status == 0) status = next;
-  }
+  };
+  note(failure);
+  note(lost_output);
+  if (status == 0) note(attempt(runtime::finish_job));
+  if (status != 0) report_failure(status, text);
   return status;
+}
+
+int run(const CommandLine& command_line, const std::vector<std::string>& words, bool is_launched) {
+  const std::string obstacle = find_obstacle(command_line, is_launched);
+  if (obstacle.empty() && command_line.options.ranks > 1 && !is_launched) return launch_ranks(command_line.options.ranks, words);
+  enlarge_stack();
+  handle_signals();
+  try {
+    become_rank(command_line.options);
+  } catch (const std::runtime_error& error) {
+    print_error(fmt::format("weft: {}\n", error.what()));
+    return kWrongCall;
+  }
+  if (obstacle.empty()) return run_script(command_line);
+  report_failure(kWrongCall, "weft: " + obstacle + "\n");
+  return kWrongCall;
 }
 
 }  // namespace
 }  // namespace weft
 
-int main(int count, char** words) {
-  const weft::CommandLine command_line = weft::parse_command_line(count, words);
-  if (command_line.command == weft::CommandLine::Command::Run) return weft::run_script(command_line);
+int main(int count, char** given) {
+  std::vector<std::string> words(given + 1, given + count);
+  const bool is_launched = weft::receive_launch(words);
+  const weft::CommandLine command_line = weft::parse_command_line(words);
+  if (command_line.command == weft::CommandLine::Command::Run) return weft::run(command_line, words, is_launched);
   if (command_line.command == weft::CommandLine::Command::Info) weft::print_info();
   return command_line.exit_status;
 }

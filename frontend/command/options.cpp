@@ -16,28 +16,26 @@ CommandLine not_built(const std::string& what) { return wrong_call(what + " is n
 
 }  // namespace
 
-CommandLine parse_command_line(int count, const char* const* words) {
-  std::vector<std::string> given(words + 1, words + count);
+CommandLine parse_command_line(std::vector<std::string> given) {
   const std::string first = given.empty() ? "repl" : given[0];
   if (first == "repl" || first == "explain" || first == "build") return not_built("`weft " + first + "`");
   if (first != "run" && first != "info" && first != "-h" && first != "--help" && first != "--version")
     given.insert(given.begin(), "run");
 
   CommandLine result;
-  int ranks = 1;
-  double timeout = 0;
   std::string profile;
   CLI::App program("Weft: a tensor language with Python's syntax and PyTorch's meaning.", "weft");
   program.set_version_flag("--version", "weft " WEFT_VERSION);
   program.footer("`weft FILE [ARGS]` is short for `weft run FILE [ARGS]`.");
   CLI::App& run = *program.add_subcommand("run", "Run a script")->positionals_at_end();
   run.add_option("--device", result.options.device, "The default device")->check(CLI::IsMember({"cpu", "cuda"}));
-  run.add_option("--threads", result.options.threads, "Threads for tensor work; by default, one for each core")
+  run.add_option("--threads", result.options.threads, "Threads for tensor work; by default, the cores divided among local ranks")
       ->check(CLI::Range(1, 4096));
   run.add_flag("--eager", result.options.eager, "Make weft.compile compile nothing");
   run.add_flag("--verify", result.options.verify, "Check each generated kernel against the eager ops");
-  run.add_option("-n", ranks, "The number of ranks; only 1 is available")->check(CLI::Range(1, 4096));
-  run.add_option("--timeout", timeout, "The longest wait in a collective, in seconds")->check(CLI::PositiveNumber);
+  run.add_option("-n", result.options.ranks, "Start this many ranks on this machine")->check(CLI::Range(1, 4096));
+  run.add_option("--timeout", result.options.timeout_seconds, "The longest wait in a collective, in seconds; by default 600")
+      ->check(CLI::PositiveNumber);
   const CLI::Option* profile_option = run.add_option("--profile", profile)->group("");
   run.add_option("FILE", result.script, "The script, and then its arguments");
   const CLI::App& info = *program.add_subcommand("info", "Show the version and what Weft found on this machine");
@@ -57,7 +55,6 @@ CommandLine parse_command_line(int count, const char* const* words) {
     return wrong_call(error.what());
   }
   result.script.assign(script_start, given.end());
-  if (ranks > 1) return not_built("-n above 1");
   if (profile_option->count() > 0) return not_built("--profile");
   if (!info.parsed() && result.script.empty()) return wrong_call("run needs the FILE to run");
   result.command = info.parsed() ? CommandLine::Command::Info : CommandLine::Command::Run;

@@ -15,6 +15,9 @@ struct RunOptions {
   std::string device = "cpu";
   // Zero means as many as there are cores.
   int threads = 0;
+  // What `-n` asks for, or zero.
+  int ranks = 0;
+  double timeout_seconds = 600;
   bool eager = false;
   bool verify = false;
 };
@@ -33,6 +36,7 @@ struct CommandLine {
   std::vector<std::string> script;
 };
 
-CommandLine parse_command_line(int count, const char* const* words);
+// `given` leaves out the program's name.
+CommandLine parse_command_line(std::vector<std::string> given);
 
 }  // namespace weft

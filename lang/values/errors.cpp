@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "lang/values/class.h"
+#include "lang/values/host_errors.h"
 #include "lang/values/sequences.h"
 
 namespace weft::lang {
@@ -114,6 +115,8 @@ void raise_os_error(int error_number, const std::string& path) {
 Ref<Exception> translate_exception(const std::exception& error) {
   if (const auto* system = dynamic_cast<const std::system_error*>(&error))
     return make_os_error(system->code().value(), error.what());
+  if (Class* type = host_error_class != nullptr ? host_error_class(error) : nullptr)
+    return exception_with_message(type, error.what());
   const Error kind = error_for(error);
   const bool reworded = kind == Error::MemoryError && is_library_allocation_message(error.what());
   return exception_with_message(error_class(kind), reworded ? "out of memory" : error.what());

@@ -1,13 +1,9 @@
 """Joining the world, asking about it, and making groups."""
 
-from weft._groups import WORLD, ProcessGroup, check_rank, resolve
-from weft._lacking import refuse
+from weft._collectives import DistError
+from weft._groups import WORLD, ProcessGroup, check_rank, make_group, resolve
 
 _initialized = False
-
-
-class DistError(RuntimeError):
-    """Ranks disagreed about a collective, or one of them did not arrive."""
 
 
 class group:
@@ -22,13 +18,26 @@ def is_initialized() -> bool:
     return _initialized
 
 
-def init_process_group(backend: str | None = None, *, world_size: int = -1, rank: int = -1) -> None:
+def init_process_group(
+    backend: str | None = None,
+    init_method: str | None = None,
+    timeout: object = None,
+    world_size: int = -1,
+    rank: int = -1,
+    *,
+    device_id: device | int | None = None,
+) -> None:
     """Ranks need no set-up, so this only checks arguments. The tensors' device, not `backend`, picks the transport."""
     global _initialized
     world = resolve(None)
-    refuse("init_process_group", world_size=world_size not in (-1, world.size()))
-    if rank != -1:
-        check_rank("rank", rank, world)
+    if init_method not in (None, "env://"):
+        raise NotImplementedError("Weft lacks init_method: start the ranks with `weft run -n`, mpirun or srun")
+    if timeout is not None:
+        raise NotImplementedError("Weft lacks the option 'timeout' of init_process_group: use `weft run --timeout`")
+    if world_size not in (-1, world.size()):
+        raise ValueError(f"world_size is {world_size}, but the launcher started {world.size()}")
+    if rank not in (-1, world.rank()):
+        raise ValueError(f"rank is {rank}, but the launcher started this process as rank {world.rank()}")
     _initialized = True
 
 
@@ -38,21 +47,40 @@ def destroy_process_group(group: ProcessGroup | None = None) -> None:
         _initialized = False
 
 
+def get_backend(group: ProcessGroup | None = None) -> str:
+    resolve(group)
+    return "mpi"
+
+
 def get_rank(group: ProcessGroup | None = None) -> int:
+    """-1 outside the group."""
     return resolve(group).rank()
 
 
 def get_world_size(group: ProcessGroup | None = None) -> int:
-    return resolve(group).size()
+    """-1 outside the group."""
+    group = resolve(group)
+    return group.size() if group.rank() >= 0 else -1
 
 
-def new_group(ranks: list[int] | None = None) -> ProcessGroup:
+def new_group(ranks: list[int] | None = None, *, backend: str | None = None) -> ProcessGroup:
+    """A group of these ranks of the world, in rising order."""
     world = resolve(None)
-    if ranks is not None and list(ranks) != [world.rank()]:
-        raise ValueError(f"a world of one cannot form a group of the ranks {list(ranks)}")
-    return ProcessGroup()
+    return make_group(world.ranks if ranks is None else sorted(ranks))
 
 
-def barrier(group: ProcessGroup | None = None) -> None:
-    """Returns when every rank of the group has called it."""
-    resolve(group)
+def get_process_group_ranks(group: ProcessGroup | None) -> list[int]:
+    return list(resolve(group).ranks)
+
+
+def get_global_rank(group: ProcessGroup | None, group_rank: int) -> int:
+    group = resolve(group)
+    check_rank("group_rank", group_rank, group)
+    return group.ranks[group_rank]
+
+
+def get_group_rank(group: ProcessGroup | None, global_rank: int) -> int:
+    ranks = resolve(group).ranks
+    if global_rank not in ranks:
+        raise ValueError(f"rank {global_rank} is no member of the group {list(ranks)}")
+    return ranks.index(global_rank)

@@ -21,7 +21,7 @@ REFUSED = [
     (NotImplementedError, "matrix norm", lambda: weft.linalg.norm(x, 2)),
     (RuntimeError, "to_empty", lambda: hollow.load_state_dict(nn.Linear(1, 1).state_dict())),
     (RuntimeError, "no gradient", lambda: collectives.all_reduce(x, "max").sum().backward()),
-    (RuntimeError, "no gradient", lambda: dist.all_reduce(x * 2)),
+    (NotImplementedError, "'tag'", lambda: dist.send(x, 0, tag=1)),
     (RuntimeError, "split", lambda: collectives.all_to_all(x, [2], [3])),
     (ValueError, "'product'", lambda: collectives.all_reduce(x, "product")),
     (ValueError, "src", lambda: collectives.broadcast(x, 1)),

@@ -1,0 +1,15 @@
+// `weft run -n N`: starts the ranks through mpirun, and sees them to their end.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace weft {
+
+// Runs `weft WORDS` as each of `count` ranks, and returns the job's exit status.
+int launch_ranks(int count, const std::vector<std::string>& words);
+
+// In a rank that `launch_ranks` started, turns `words` back into those that it was given, and returns true.
+bool receive_launch(std::vector<std::string>& words);
+
+}  // namespace weft

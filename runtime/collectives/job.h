@@ -1,0 +1,50 @@
+// The life of this process as one rank of a job: joining, finishing and failing.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace weft::runtime {
+
+struct JobSettings {
+  double timeout_seconds = 600;  // the longest wait in a collective
+  // "file:line:column" for a packed source.
+  std::function<std::string(int64_t source)> describe_source;
+  // Called again and again during a wait, which it may end by throwing.
+  std::function<void()> check_interrupt;
+};
+
+struct Placement {
+  int rank = 0;
+  int size = 1;
+  // Among the ranks on this machine.
+  int local_rank = 0;
+  int local_size = 1;
+  bool has_own_cores = false;  // the launcher has bound this process to its share of them
+};
+
+// How many ranks `mpirun` or `srun` says that it started. Nothing for a lone process.
+std::optional<int> launched_size();
+
+// Starts MPI where there is more than one rank. Throws std::runtime_error.
+Placement join_job(JobSettings settings);
+
+// Completes what this rank has started, and returns once all ranks have finished. Throws a DistError that the script has missed.
+void finish_job();
+
+// What the rank that ends a job has to say.
+enum class Verdict : uint8_t {
+  Speak,
+  Unanimous,  // it speaks for all: every rank gave this status
+};
+
+// Ends the job, and returns in only one of the ranks that call it, which shows its error and then exits with `status`.
+// `waits_for_all` gives the others a moment to come to the same end. With one rank it just returns.
+Verdict fail_job(int status, bool waits_for_all);
+
+// "Open MPI v4.1.4", or why there is none.
+std::string describe_mpi();
+
+}  // namespace weft::runtime

@@ -1,0 +1,58 @@
+// The communicator for CPU tensors. A thread that waits drives the transfers, and at other times a thread of its own does.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "runtime/collectives/communicator.h"
+#include "runtime/collectives/job.h"
+#include "runtime/collectives/switchboard.h"
+
+namespace weft::runtime {
+
+class MpiCommunicator final : public Communicator {
+ public:
+  MpiCommunicator(const Placement& placement, JobSettings settings);
+
+  std::unique_ptr<Transfer> start(const Exchange& exchange, std::span<const View> inputs, const View& output,
+                                  int64_t source) override;
+  void wait(Ticket& ticket);
+  void drop(Ticket& ticket);
+
+  // See finish_job and fail_job.
+  void finish();
+  Verdict fail(int status, bool waits_for_all);
+
+ private:
+  using Clock = Peers::Clock;
+  using Seconds = std::chrono::duration<double>;
+
+  std::unique_lock<std::mutex> take_over();
+  bool advance();
+  void drive();
+  void drive_in_background();
+  void wait_until_over(Ticket& ticket);
+  void check_patience(Ticket& ticket, Clock::time_point since, bool& is_announced);
+  void check_data_moves(const Ticket& ticket);
+  [[noreturn]] void raise(const std::string& message);
+  const std::string& place_of(int64_t source);
+
+  JobSettings settings_;
+  std::map<int64_t, std::string> places_;
+
+  // MPI and all that follows belong to the thread that holds this.
+  std::mutex mutex_;
+  std::atomic<bool> is_wanted_ = false;
+  Switchboard board_;
+  Clock::time_point last_event_ = Clock::now();
+  // Set once data has stalled half-way. MPI cannot take a message back, so it must never be driven again.
+  std::optional<std::string> breakdown_;
+  bool is_dozing_ = false;
+  bool is_stopping_ = false;
+  std::condition_variable alarm_;
+  std::thread background_;
+};
+
+}  // namespace weft::runtime

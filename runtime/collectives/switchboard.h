@@ -1,0 +1,70 @@
+// Matches this rank's calls with those of the others, and moves the data of those that agree. Nothing here blocks, and only one
+// thread at a time may use it.
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+
+#include "runtime/collectives/payload.h"
+#include "runtime/collectives/peers.h"
+
+namespace weft::runtime {
+
+// An exchange, from this rank's call to its end.
+struct Ticket {
+  std::vector<int> ranks;  // of those who take part. A sender comes before its receiver.
+  size_t place = 0;        // this rank's position among them
+  uint64_t serial = 0;     // counts this rank's calls
+  Call call;
+  std::span<const std::byte> input;
+  std::span<std::byte> output;
+
+  std::vector<Call> calls;         // everyone's, once all are there
+  std::optional<Payload> payload;  // while the data moves
+  bool is_over = false;
+  std::optional<std::string> error;
+  bool is_dropped = false;  // nobody will wait for it
+
+  // Lets go of the caller's memory, yet stays able to serve the other ranks. Only before the data moves.
+  void take_own_memory();
+  Memory own_input;
+  Memory own_output;
+};
+
+class Switchboard {
+ public:
+  Switchboard(int rank, int world_size);
+
+  std::shared_ptr<Ticket> open(Call call, std::span<const std::byte> input, std::span<std::byte> output);
+  // True if anything happened.
+  bool advance();
+
+  bool is_idle() const { return open_.empty(); }
+  bool is_moving_data() const;
+  // Those that have not made their call yet.
+  std::vector<int> absent_ranks(const Ticket& ticket) const;
+  // A rank that `ticket` needs, and that waits in turn for a call that this rank has not made.
+  std::optional<int> find_deadlock(const Ticket& ticket) const;
+
+  // The first failure that the script has not been told of, among dropped tickets or among all.
+  std::optional<std::string> untold_error(bool only_dropped) const;
+  // A script that gets an error may give up on all that it has started, so their errors need no telling.
+  void excuse_open_tickets();
+
+  Mailbox mailbox;
+  Peers peers;
+
+ private:
+  bool advance(Ticket& ticket);
+  bool match(Ticket& ticket);
+
+  std::list<std::shared_ptr<Ticket>> open_;
+  std::vector<std::shared_ptr<Ticket>> failed_;
+  std::map<uint64_t, uint64_t> next_sequence_;    // by channel
+  std::map<CallKey, std::map<int, Call>> heard_;  // by rank
+  uint64_t next_serial_ = 0;
+  uint64_t excused_before_ = 0;
+};
+
+}  // namespace weft::runtime
