@@ -13,6 +13,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "runtime/core/cpu.h"
+
 namespace weft::jit {
 
 enum class Element : uint8_t { I1, I8, I16, I32, I64, Half, Float, Double, Pointer };
@@ -47,6 +49,8 @@ struct Term {
 
 class Code {
  public:
+  explicit Code(runtime::VectorLevel level) : vector_level(level) {}
+
   Term integer(int64_t number, Element element = Element::I64);
   Term real(double number, Element element);
   Term vector(std::span<const int64_t> numbers, Element element);
@@ -68,6 +72,8 @@ class Code {
   void return_unless(const Term& condition);
 
   std::string finish() const { return variables_ + sections_[0].text + "  ret void\n"; }
+
+  const runtime::VectorLevel vector_level;
 
  private:
   struct Section {

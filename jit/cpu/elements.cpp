@@ -134,4 +134,12 @@ void store(const Place& place, const Term& value) {
                           access.address.type.suffix(), raw.typed(), access.text(place.dtype)));
 }
 
+void fetch(const Place& place, const Term& distance, bool is_far) {
+  Code& code = *distance.code;
+  for (size_t lane = 0; lane < static_cast<size_t>(place.lanes); lane += kLineBytes / size_of(place.dtype)) {
+    const Term line = advance(place.pointer, distance + code.integer(static_cast<int64_t>(lane)), place.dtype);
+    code.effect(fmt::format("call void @llvm.prefetch.p0({}, i32 0, i32 {}, i32 1)", line.typed(), is_far ? 2 : 3));
+  }
+}
+
 }  // namespace weft::jit

@@ -31,5 +31,7 @@ Term advance(const Term& pointer, const Term& count, DType dtype);
 // May move out of loops and be shared, unless the memory `changes` in between.
 Term load(const Place& place, bool changes = false);
 void store(const Place& place, const Term& value);
+// Starts to bring in the lanes that lie `distance` elements further on: to the second-level cache if they are far off.
+void fetch(const Place& place, const Term& distance, bool is_far);
 
 }  // namespace weft::jit

@@ -21,6 +21,9 @@ constexpr int kMostAccumulators = 4;
 // A pass that costs this much for each vector hides it by itself.
 constexpr int kBusyPass = 16;
 
+// Doubling more would take long to compile, and only spill registers.
+constexpr int kMostDoubledCost = 200;
+
 Size divide_up(const Size& size, int64_t divisor) { return ir::floor_divide(size + (divisor - 1), divisor); }
 bool is_multiple(const Size& size, int64_t divisor) { return ir::exact_quotient(size, divisor).has_value(); }
 
@@ -35,6 +38,9 @@ int choose_lanes(const Kernel& kernel, runtime::VectorLevel level) {
       kernel.values, [](const Value& value) { return size_of(value.dtype) == 8 || value.dtype == DType::Bool; });
   const int lanes = vector_bytes(level) / (is_wide ? 8 : 4);
   const Size& length = kernel.dimensions.back().size;
+  // Two narrow vectors side by side hide the latency of long chains of arithmetic.
+  const bool has_long_chains = cost_of(kernel) > kBusyPass && cost_of(kernel) <= kMostDoubledCost;
+  if (level == runtime::VectorLevel::Avx2 && has_long_chains && estimate(length) >= int64_t{8} * lanes) return 2 * lanes;
   if (kernel.dimensions.back().tile > 0 || !length.is_constant() || length.constant() >= lanes) return lanes;
   return std::max(kFewestLanes, static_cast<int>(std::bit_ceil(static_cast<uint64_t>(length.constant()))));
 }
@@ -46,6 +52,7 @@ class Emitter {
         schedule_(schedule(kernel_)),
         lanes_(choose_lanes(kernel_, level)),
         traffic_(plan_traffic(kernel_, schedule_, lanes_)),
+        code_(level),
         values_(kernel_, code_, lanes_),
         spans_(kernel_.dimensions.size()) {}
 
@@ -266,11 +273,10 @@ class Emitter {
     Size distance = schedule_.passes.size() > 1 ? ir::max(kFetchDistance, inner_count()) : Size(kFetchDistance);
     const bool is_strided = kernel_.rows_are_adjacent() || (tile(last()) > 0 && !inner_count().same(tile(last())));
     if (is_strided) distance = std::max<int64_t>(tile(last()), 2 * lanes_);
-    const int locality = is_strided || estimate(distance) > 2 * kFetchDistance ? 2 : 3;
+
     for (const Stream& stream : traffic_.fetches[&pass - schedule_.passes.data()]) {
       const Place place = values_.locate(stream.memory, *stream.index);
-      const Term ahead = advance(place.pointer, values_.size(distance), place.dtype);
-      code_.effect(fmt::format("call void @llvm.prefetch.p0({}, i32 0, i32 {}, i32 1)", ahead.typed(), locality));
+      fetch(place, values_.size(distance), is_strided || estimate(distance) > 2 * kFetchDistance);
     }
   }
 

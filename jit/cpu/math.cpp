@@ -32,7 +32,7 @@ Term at_least(const Term& x, double limit) { return select(compare("fcmp ogt", x
 
 // x times 2 to the n, where `biased` is n + kRounder.
 Term scale(const Term& x, const Term& n, const Term& biased) {
-  if (x.type.lanes * x.type.bits() == 512) {
+  if (x.code->vector_level == runtime::VectorLevel::Avx512 && x.type.lanes == 16) {
     const std::string text = fmt::format("call {0} @llvm.x86.avx512.mask.scalef.ps.512({1}, {2}, {0} poison, i16 -1, i32 4)",
                                          x.type.text(), x.typed(), n.typed());
     return x.code->pure(x.type, text, x.level);
