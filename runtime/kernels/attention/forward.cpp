@@ -75,7 +75,7 @@ class Forward {
     const Scores scores = scores_.compute(place, key, queries_.from(), keys_, fetches);
     problem_.softmax.advance(scores, largest_, sums_, factors_);
     const Matrix weighted = weighted_.from();
-    if (key > 0) scale_rows(weighted, weighted, place.queries, problem_.value_depth, factors_);
+    if (key > 0) problem_.scale_rows(weighted, weighted, place.queries, problem_.value_depth, factors_);
     run_tiles(problem_.products,
               {matrix_of(scores), values_.from(key), key == 0 ? Matrix{} : weighted, weighted, place.queries,
                problem_.value_depth, scores.keys},
@@ -86,7 +86,7 @@ class Forward {
     for (int64_t i = 0; i < kBlockQueries; ++i) factors_[i] = normalizer(sums_[i]);
     const Matrix out = place.rows_of(out_);
     const bool direct = out.has_dense_rows_of(DType::Float32);
-    scale_rows(direct ? out : weighted_.from(), weighted_.from(), place.queries, problem_.value_depth, factors_);
+    problem_.scale_rows(direct ? out : weighted_.from(), weighted_.from(), place.queries, problem_.value_depth, factors_);
     if (!direct) copy_matrix(out, weighted_.from(), place.queries, problem_.value_depth);
   }
 
@@ -120,7 +120,7 @@ void attend_alone(const Problem& problem, int64_t batch, int64_t head, int64_t q
   const int64_t padded = round_up(keys, problem.products.lanes);
   const Buffer scaled(1, problem.depth), scores(1, padded), weighted(1, problem.value_depth);
   copy_matrix(scaled.from(), head_of(problem.q, batch, head).from(query, 0), 1, problem.depth);
-  scale_rows(scaled.from(), scaled.from(), 1, problem.depth, &problem.scale);
+  problem.scale_rows(scaled.from(), scaled.from(), 1, problem.depth, &problem.scale);
 
   const Matrix bias = problem.bias != nullptr ? head_of(*problem.bias, batch, head).from(query, 0) : Matrix{};
   const Matrix k = head_of(problem.k, batch, key_head), v = head_of(problem.v, batch, key_head);
@@ -133,7 +133,7 @@ void attend_alone(const Problem& problem, int64_t batch, int64_t head, int64_t q
   multiply_in_strips(problem.products, {scores.from(), v, {}, weighted.from(), 1, problem.value_depth, keys},
                      has_dense_columns(v));
   const float factor = normalizer(sum);
-  scale_rows(weighted.from(), weighted.from(), 1, problem.value_depth, &factor);
+  problem.scale_rows(weighted.from(), weighted.from(), 1, problem.value_depth, &factor);
   copy_matrix(head_of(out, batch, head).from(query, 0), weighted.from(), 1, problem.value_depth);
   *head_of(lse, batch, head).from(query, 0).elements<float>() = largest + std::log(sum);
 }

@@ -1,9 +1,6 @@
 // Stages attention's operands and computes its scores.
 #include "runtime/kernels/attention/problem.h"
 
-#include "runtime/kernels/loops/target.h"
-
-WEFT_BEGIN_AVX2
 namespace weft::runtime::attention {
 namespace {
 
@@ -62,7 +59,8 @@ void CompactRows::load(const Matrix& source, int64_t rows) {
 }
 
 KeyPanels::KeyPanels(const Problem& problem, const View& view)
-    : kernels_(problem.products),
+    : problem_(problem),
+      kernels_(problem.products),
       keys_(problem.keys_seen_by(problem.queries)),
       depth_(view.sizes[3]),
       panels_(round_up(keys_, kernels_.tile_columns()) * depth_) {
@@ -76,7 +74,7 @@ void KeyPanels::load(const Matrix& source, float factor) {
   for (int64_t key = 0; key < keys_; key += width) {
     const Matrix panel{&panels_[key * depth_], DType::Float32, width};
     pack_panels(kernels_, panel.data, source.from(key, 0).transposed(), depth_, std::min(width, keys_ - key));
-    if (factor != 1) scale_rows(panel, panel, 1, width * depth_, &factor);
+    if (factor != 1) problem_.scale_rows(panel, panel, 1, width * depth_, &factor);
   }
 }
 
@@ -113,15 +111,4 @@ Scores ScoreBuffer::compute(const Place& place, int64_t first_key, const Matrix&
   return scores;
 }
 
-void scale_rows(const Matrix& to, const Matrix& from, int64_t rows, int64_t columns, const float* factors) {
-  for (int64_t row = 0; row < rows; ++row) {
-    float* out = to.elements<float>() + row * to.row_stride;
-    const float* in = from.elements<float>() + row * from.row_stride;
-    const float factor = factors[row];
-    WEFT_INDEPENDENT
-    for (int64_t i = 0; i < columns; ++i) out[i] = in[i] * factor;
-  }
-}
-
 }  // namespace weft::runtime::attention
-WEFT_END_TARGET

@@ -61,6 +61,11 @@ struct Problem {
   // Groups number the key heads of all the batches. The blocks of each are numbered with the costliest first.
   Place place_of(int64_t group, int64_t block) const;
 
+  // to[i, :] = from[i, :] * factors[i], for float32 with dense rows.
+  void scale_rows(const Matrix& to, const Matrix& from, int64_t rows, int64_t columns, const float* factors) const {
+    softmax.scale_rows(to.elements<float>(), to.row_stride, from.elements<float>(), from.row_stride, rows, columns, factors);
+  }
+
   const ProductKernels& products;
   const SoftmaxKernels& softmax;
   const View& q;
@@ -104,6 +109,7 @@ class KeyPanels {
   void multiply(const Matrix& rows, int64_t first_key, const Matrix& addend, const Scores& scores, Fetches* fetches) const;
 
  private:
+  const Problem& problem_;
   const ProductKernels& kernels_;
   int64_t keys_;
   int64_t depth_;
@@ -128,8 +134,5 @@ class ScoreBuffer {
   int64_t chunk_;
   Buffer buffer_;
 };
-
-// to[i, :] = from[i, :] * factors[i], for float32 with dense rows.
-void scale_rows(const Matrix& to, const Matrix& from, int64_t rows, int64_t columns, const float* factors);
 
 }  // namespace weft::runtime::attention

@@ -95,6 +95,9 @@ struct SoftmaxKernels {
   void (*differentiate)(const Scores& scores, float* gradients, const float* lse, const float* deltas, float scale);
   // Turns one query's scores, padded with -inf to whole vectors, into weights relative to `largest`. Returns their sum.
   float (*weigh_row)(float* scores, int64_t count, float& largest);
+  // to[i, :] = from[i, :] * factors[i]
+  void (*scale_rows)(float* to, int64_t to_stride, const float* from, int64_t from_stride, int64_t rows, int64_t columns,
+                     const float* factors);
 };
 
 struct Microkernels {

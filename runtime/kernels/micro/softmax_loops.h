@@ -11,7 +11,7 @@ namespace weft::runtime {
 template <typename Geometry>
 class SoftmaxLoops {
  public:
-  static constexpr SoftmaxKernels table() { return {advance, differentiate, weigh_row}; }
+  static constexpr SoftmaxKernels table() { return {advance, differentiate, weigh_row, scale_rows}; }
 
  private:
   using L = Lanes<Geometry, float>;
@@ -155,6 +155,17 @@ class SoftmaxLoops {
       sums += weights;
     }
     return across_lanes<false>(sums)[0];
+  }
+
+  static void scale_rows(float* to, int64_t to_stride, const float* from, int64_t from_stride, int64_t rows, int64_t columns,
+                         const float* factors) {
+    const int64_t whole = columns & -kLanes;
+    for (int64_t row = 0; row < rows; ++row, to += to_stride, from += from_stride) {
+      const V factor = L::broadcast(factors[row]);
+#pragma clang loop unroll_count(2)
+      for (int64_t at = 0; at < whole; at += kLanes) L::store(to + at, L::load(from + at) * factor);
+      if (whole < columns) L::store_first(to + whole, L::load_first(from + whole, columns - whole) * factor, columns - whole);
+    }
   }
 };
 

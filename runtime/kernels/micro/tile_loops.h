@@ -144,7 +144,10 @@ class TileLoops {
       return in_panel ? tile<kTileRows, kWidest, Strides{0, 1, kPanel}>(operands)
                       : tile<kTileRows, kWidest, Strides{0, 1, 0}>(operands);
     }
-    if (operands.a_row_stride == 1 && in_panel) return tile<kTileRows, kWidest, Strides{1, 0, kPanel}>(operands);
+    if (operands.a_row_stride == 1) {
+      return in_panel ? tile<kTileRows, kWidest, Strides{1, 0, kPanel}>(operands)
+                      : tile<kTileRows, kWidest, Strides{1, 0, 0}>(operands);
+    }
     tile<kTileRows, kWidest>(operands);
   }
 };

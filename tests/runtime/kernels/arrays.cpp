@@ -24,7 +24,15 @@ std::vector<std::byte*> addresses_of(const View& view) {
   return addresses;
 }
 
+double random_fraction() {
+  static uint64_t state = 1;
+  state = state * 6364136223846793005U + 1442695040888963407U;
+  return static_cast<double>(state >> 11) * 0x1p-53;
+}
+
 }  // namespace
+
+int64_t random_size(int64_t most) { return static_cast<int64_t>(std::pow(static_cast<double>(most + 1), random_fraction())); }
 
 Array::Array(DType dtype, const Dims& sizes, Layout layout) : View{nullptr, dtype, sizes, Dims(sizes.size())} {
   std::vector<size_t> order(rank());
@@ -47,10 +55,8 @@ Array& Array::assign(const Values& values) {
 }
 
 Array& Array::randomize(double low, double high) {
-  static uint64_t state = 1;
   for (std::byte* address : addresses_of(*this)) {
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    const double value = low + (high - low) * static_cast<double>(state >> 11) * 0x1p-53;
+    const double value = low + (high - low) * random_fraction();
     store_float(address, dtype, is_floating(dtype) ? value : std::floor(value));
   }
   return *this;

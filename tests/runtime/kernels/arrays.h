@@ -32,6 +32,9 @@ struct Array : View {
   std::shared_ptr<std::vector<std::byte>> memory;
 };
 
+// From 1 to `most`, with every order of magnitude as likely. The sequence goes on through --gtest_repeat.
+int64_t random_size(int64_t most);
+
 Array array_of(DType dtype, const Values& values);
 void run(const Operation& operation, const std::vector<View>& inputs, const std::vector<View>& outputs);
 

@@ -143,6 +143,23 @@ TEST(Attention, ThreadsShareHeadsOrElseQueries) {
   });
 }
 
+TEST(Attention, RandomShapes) {
+  with_thread_counts([] {
+    for (int round = 0; round < 12; ++round) {
+      const int64_t g = random_size(2), l = random_size(300), unit = round % 2 == 0 ? 16 : 1;
+      check({.h = g * random_size(2),
+             .g = g,
+             .l = l,
+             .s = round % 3 == 0 ? l : random_size(600),
+             .d = unit * random_size(70 / unit),
+             .e = unit * random_size(70 / unit),
+             .causal = round % 4 < 2,
+             .biased = round % 5 == 0,
+             .layout = round < 6 ? Layout::Dense : Layout::Swapped});
+    }
+  });
+}
+
 TEST(Attention, NanSpoilsOnlyItsOwnRow) {
   for (const int64_t l : {2, 9}) {
     Array q(DType::Float32, {1, 1, l, 4});

@@ -87,6 +87,20 @@ TEST(Matmul, SizesThatSpanBlocksAndThreads) {
   });
 }
 
+TEST(Matmul, RandomShapes) {
+  with_thread_counts([] {
+    for (int round = 0; round < 40; ++round) {
+      const Shape shape{random_size(300), random_size(1200), random_size(1200)};
+      if (shape.m * shape.n * shape.k > 4 << 20) continue;
+      const DType dtype = round % 8 < 6 ? DType::Float32 : round % 8 == 6 ? DType::Float64 : DType::BFloat16;
+      const auto layout = [] { return random_size(3) == 1 ? Layout::Dense : Layout::Transposed; };
+      Array out = operand(dtype, {1, shape.m, shape.n}, round % 5 == 0 ? Layout::Transposed : Layout::Dense);
+      check(operand(dtype, {1, shape.m, shape.k}, layout()), operand(dtype, {1, shape.k, shape.n}, layout()),
+            round % 3 == 0 ? &out : nullptr, out);
+    }
+  });
+}
+
 TEST(Matmul, BatchesMayShareEitherOperand) {
   with_thread_counts([] {
     for (const int64_t m : {1, 19}) {
@@ -104,16 +118,30 @@ TEST(Matmul, BatchesMayShareEitherOperand) {
   });
 }
 
+void expect_same_bits_for_any_threads(Primitive primitive, const std::vector<View>& inputs, const Array& out) {
+  std::vector<Values> results;
+  with_thread_counts([&] {
+    run({.primitive = primitive}, inputs, {out});
+    results.push_back(out.values());
+  });
+  EXPECT_TRUE(is_close(results[0], results[1])) << testing::PrintToString(out.sizes);
+}
+
 TEST(Matmul, ThreadsDoNotChangeTheBits) {
-  for (const int64_t m : {1, 2, 7, 70}) {
-    const Array a = operand(DType::Float32, {m, 500}), b = operand(DType::Float32, {500, 130}), out(DType::Float32, {m, 130});
-    std::vector<Values> results;
-    with_thread_counts([&] {
-      run({.primitive = Primitive::Matmul}, {a, b}, {out});
-      results.push_back(out.values());
-    });
-    EXPECT_TRUE(is_close(results[0], results[1]));
+  for (const Shape shape : {Shape{1, 33, 900}, {2, 130, 500}, {7, 130, 500}, {20, 400, 300}, {70, 130, 500}, {130, 290, 270}}) {
+    for (const Layout layout : {Layout::Dense, Layout::Transposed}) {
+      const Array a = operand(DType::Float32, {shape.m, shape.k}), b = operand(DType::Float32, {shape.k, shape.n}, layout);
+      expect_same_bits_for_any_threads(Primitive::Matmul, {a, b}, Array(DType::Float32, {shape.m, shape.n}));
+    }
   }
+}
+
+TEST(GroupedProducts, ThreadsDoNotChangeTheBits) {
+  const Array x = operand(DType::Float32, {60, 300}), y = operand(DType::Float32, {60, 150}),
+              w = operand(DType::Float32, {4, 300, 150});
+  const Array ends = array_of(DType::Int32, {1, 8, 57, 60});
+  expect_same_bits_for_any_threads(Primitive::GroupedMatmul, {x, w, ends}, Array(DType::Float32, y.sizes));
+  expect_same_bits_for_any_threads(Primitive::GroupedOuter, {x, y, ends}, Array(DType::Float32, w.sizes));
 }
 
 TEST(GroupedProducts, MatchEachGroupAlone) {
