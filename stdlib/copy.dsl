@@ -1,4 +1,7 @@
-"""Shallow and deep copies. A class takes over with `__copy__`, `__deepcopy__`, `__getstate__` or `__setstate__`."""
+"""Shallow and deep copies.
+
+A class takes part by `__copy__`, `__deepcopy__`, `__reduce__`, `__getstate__` or `__setstate__`.
+"""
 
 _METHOD = type((lambda self: None).__get__(0))
 _ATOMS = {type(atom) for atom in (None, ..., NotImplemented, True, 0, 0.0, "", b"", range(0), int, len, lambda: None)}
@@ -49,6 +52,8 @@ def _rebuild(x: object, clone: Callable[[object], object], memo: dict) -> object
         return slice(clone(x.start), clone(x.stop), clone(x.step))
     if cls is _METHOD:
         return cls(x.__func__, clone(x.__self__))
+    if hasattr(cls, "__reduce__"):
+        return _from_recipe(x, clone, memo, *x.__reduce__())
     if isinstance(x, tuple):
         items = [clone(item) for item in x]
         return x if all([new is old for new, old in zip(items, x)]) else tuple.__new__(cls, items)
@@ -62,6 +67,12 @@ def _rebuild(x: object, clone: Callable[[object], object], memo: dict) -> object
             result[clone(key)] = clone(value)
     if cls is not dict:
         _restore(result, clone(x.__getstate__() if hasattr(cls, "__getstate__") else x.__dict__))
+    return result
+
+
+def _from_recipe(x: object, clone: Callable, memo: dict, maker: Callable, args: tuple, state: object = None) -> object:
+    result = memo[id(x)] = maker(*clone(args))
+    _restore(result, clone(state))
     return result
 
 

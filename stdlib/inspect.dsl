@@ -38,6 +38,9 @@ class Parameter:
         self.kind = kind
         self.default = default
 
+    def _fallback(self) -> object:
+        return {self.VAR_POSITIONAL: (), self.VAR_KEYWORD: {}}.get(self.kind, self.default)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Parameter) and vars(self) == vars(other)
 
@@ -61,6 +64,29 @@ class Signature:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Signature) and self.parameters == other.parameters
 
+    def bind(self, /, *args: object, **kwargs: object) -> BoundArguments:
+        """Matches arguments to the parameters, as a call would."""
+        given, unplaced = {}, list(args)
+        for name, each in self.parameters.items():
+            is_named = name in kwargs and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+            if each.kind in _POSITIONAL and unplaced:
+                if is_named:
+                    raise TypeError(f"multiple values for argument {name!r}")
+                given[name] = unplaced.pop(0)
+            elif is_named:
+                given[name] = kwargs.pop(name)
+            elif each.kind is each.VAR_POSITIONAL and unplaced:
+                given[name], unplaced = tuple(unplaced), []
+            elif each.kind is each.VAR_KEYWORD and kwargs:
+                given[name], kwargs = kwargs, {}
+            elif each._fallback() is _empty:
+                raise TypeError(f"missing a required argument: {name!r}")
+        if unplaced:
+            raise TypeError("too many positional arguments")
+        if kwargs:
+            raise TypeError(f"got an unexpected keyword argument {next(iter(kwargs))!r}")
+        return BoundArguments(self, given)
+
     def __str__(self) -> str:
         parts = [str(parameter) for parameter in self.parameters.values()]
         kinds = [parameter.kind for parameter in self.parameters.values()]
@@ -72,6 +98,16 @@ class Signature:
 
     def __repr__(self) -> str:
         return f"<Signature {self}>"
+
+
+class BoundArguments:
+    def __init__(self, signature: Signature, arguments: dict) -> None:
+        self.signature = signature
+        self.arguments = arguments
+
+    def apply_defaults(self) -> None:
+        parameters = self.signature.parameters.values()
+        self.arguments = {each.name: self.arguments.get(each.name, each._fallback()) for each in parameters}
 
 
 def signature(obj: Callable) -> Signature:

@@ -34,7 +34,12 @@ class Command(unittest.TestCase):
             self.assertEqual(self.finish(f"import sys\nprint(1)\nsys.exit({argument})"), (status, "1\n", errors))
 
     def test_wrong_calls(self):
-        calls = {"absent.dsl": "absent.dsl", "run": "FILE", "--odd main.dsl": "--odd", "--threads 0 main.dsl": "threads"}
+        calls = {
+            "absent.dsl": "absent.dsl",
+            "run": "FILE",
+            "--odd main.dsl": "--odd",
+            "--threads 0 main.dsl": "threads",
+        }
         for line, named in (calls | {"run --device cuda main.dsl": "CUDA", ".": "directory"}).items():
             status, out, errors = self.finish("print(1)", line.split())
             self.assertEqual((status, out), (2, ""), line)
@@ -66,14 +71,22 @@ ZeroDivisionError: integer division or modulo by zero
         self.assertEqual(self.finish(source), (1, "", wanted))
 
     def test_long_tracebacks_are_cut(self):
-        chain = "for n in range(10**5):\n  e, e.__cause__ = ValueError(n), n and e or None\ne.add_note('note')\nraise e"
+        chain = (
+            "for n in range(10**5):\n  e, e.__cause__ = ValueError(n), n and e or None\ne.add_note('note')\nraise e"
+        )
         for source, ending in [("def f(): f()\nf()", "depth exceeded\n"), (chain, "ValueError: 99999\nnote\n")]:
             status, _, errors = self.finish(source)
             self.assertEqual(status, 1)
             self.assertTrue(errors.endswith(ending) and errors.count("\n") < 100, errors[-500:])
 
     def test_ctrl_c_ends_any_wait(self):
-        for wait in ("while True: pass", "time.sleep(999)", "input()", "sum(range(2**62), 0.0)", "0.5 in range(2**62)"):
+        for wait in (
+            "while True: pass",
+            "time.sleep(999)",
+            "input()",
+            "sum(range(2**62), 0.0)",
+            "0.5 in range(2**62)",
+        ):
             child = self.start(f"import time\ntry:\n  print(flush=True)\n  {wait}\nfinally:\n  print('cleanup')")
             child.stdout.readline()
             child.send_signal(signal.SIGINT)

@@ -63,8 +63,10 @@ class Action:
         self.const, self.default, self.type, self.choices = const, default, type, choices
         self.required, self.help, self.metavar = required, help, metavar
 
-    def __call__(self, parser: ArgumentParser, namespace: Namespace, values: object, option: str | None = None) -> None:
-        setattr(namespace, self.dest, self._result(getattr(namespace, self.dest, None), values, option))
+    def __call__(
+        self, parser: ArgumentParser, namespace: Namespace, values: object, option_string: str | None = None
+    ) -> None:
+        setattr(namespace, self.dest, self._result(getattr(namespace, self.dest, None), values, option_string))
 
     def _result(self, previous: object, values: object, option: str | None) -> object:
         raise NotImplementedError(f"{type(self).__name__} must define __call__")

@@ -13,6 +13,14 @@ class _Table(dict):
         merged.update(other)
         return merged
 
+    def __ror__(self, other: dict) -> _Table:
+        if not isinstance(other, dict):
+            return NotImplemented
+        merged = self.copy()
+        merged.clear()
+        merged.update({**other, **self})
+        return merged
+
 
 class OrderedDict(_Table):
     """A dict that can be reordered, and whose order counts when it is compared with another."""

@@ -22,7 +22,9 @@ class Counter(dict):
         self._add(counts, -1)
 
     def _add(self, source: Iterable | None, sign: int) -> None:
-        if isinstance(source, dict):
+        if isinstance(source, dict) and not self and sign == 1:
+            dict.update(self, source)
+        elif isinstance(source, dict):
             for key, count in list(source.items()):
                 self[key] = self.get(key, 0) + sign * count
         elif source is not None:

@@ -168,6 +168,26 @@ Value integer_ratio(const Arguments& a) {
   return tuple_of({truncate(numerator), truncate(denominator)});
 }
 
+Value float_to_hex(const Arguments& a) {
+  const double number = to_float(a[0]);
+  if (!std::isfinite(number)) return make_str(float_repr(number));
+  return make_str(fmt::format("{:.{}a}", number, number == 0 ? 1 : 13));
+}
+
+Value float_from_hex(const Arguments& a) {
+  const std::string digits = call_method(make_str(a.text(1)), "strip", {}).as<Str>().text();
+  const size_t start = digits.find_first_not_of("+-");
+  const bool is_bare = start <= 1 && digits.find_first_of("xXnN") == std::string::npos;
+  const std::string text = is_bare ? std::string(digits).insert(start, "0x") : digits;
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  if (text.empty() || end != text.c_str() + text.size()) raise(Error::ValueError, "invalid hexadecimal floating-point string");
+  if (std::isinf(number) && text.find_first_of("xX") != std::string::npos) {
+    raise(Error::OverflowError, "hexadecimal value too large to represent as a float");
+  }
+  return number;
+}
+
 uint64_t magnitude_of(const Value& integer) {
   const int64_t number = to_int(integer);
   return number < 0 ? 0 - static_cast<uint64_t>(number) : static_cast<uint64_t>(number);
@@ -196,6 +216,8 @@ void install_numbers(Module& builtins) {
   add_real_number_members(classes.integer, 0);
   add_real_number_members(classes.floating, 0.0);
 
+  add_method(classes.floating, "hex(self, /)", float_to_hex);
+  add_class_method(classes.floating, "fromhex(cls, string, /)", float_from_hex);
   Class* integer = classes.integer;
   define_property(*integer, "numerator", number_as_int);
   define_property(*integer, "denominator", [](const Value&) { return Value(1); });

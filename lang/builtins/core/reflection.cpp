@@ -38,20 +38,25 @@ Value list_attribute_names(const Value& object) {
   return make_list(collect(names));
 }
 
-const Value& required_subject(const Arguments& a) {
-  if (a[0].is_unbound()) raise(Error::NotImplementedError, "{}() with no argument is not supported", a.callee().name());
-  return a[0];
+// Variables have a table only at the top level of a module. `function` is the builtin that asks for it.
+Value local_variables(std::string_view function) {
+  if (call_stack.top->code->name != intern("<module>")) {
+    raise(Error::NotImplementedError, "{}() of a function's or a class's own variables is not supported", function);
+  }
+  return call_stack.top->globals;
 }
 
 Value directory(const Arguments& a) {
-  const Value hook = find_special(required_subject(a), intern("__dir__"));
+  if (a[0].is_unbound()) return make_list(sort_values(collect(local_variables("dir")), Value(), false));
+  const Value hook = find_special(a[0], intern("__dir__"));
   return make_list(
       sort_values(collect(hook.is_unbound() ? list_attribute_names(a[0]) : call_special(hook, {a[0]})), Value(), false));
 }
 
 Value variables(const Arguments& a) {
   static Str* const name = intern("__dict__");
-  Value table = find_attribute(required_subject(a), name);
+  if (a[0].is_unbound()) return local_variables("vars");
+  Value table = find_attribute(a[0], name);
   if (table.is_unbound()) raise(Error::TypeError, "vars() argument must have __dict__ attribute");
   return table;
 }
@@ -83,8 +88,7 @@ void install_reflection(Module& builtins) {
   add_method(classes.object, "__dir__(self, /)", [](const Arguments& a) { return list_attribute_names(a[0]); });
   add_function(builtins, "vars(object=?, /)", variables);
   add_function(builtins, "globals()", [](const Arguments&) { return Value(call_stack.top->globals); });
-  add_function(builtins, "locals()",
-               [](const Arguments&) -> Value { raise(Error::NotImplementedError, "locals() is not supported"); });
+  add_function(builtins, "locals()", [](const Arguments&) { return local_variables("locals"); });
   add_function(builtins, "callable(object, /)", [](const Arguments& a) { return Value(is_callable(a[0])); });
   add_function(builtins, "len(object, /)", [](const Arguments& a) { return length_value(a[0]); });
   add_function(builtins, "hash(object, /)", [](const Arguments& a) { return Value(hash(a[0])); });

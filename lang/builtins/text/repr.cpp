@@ -169,11 +169,16 @@ bool is_dict_view(const Value& value) {
   return type_of(value)->sealed && (name == "dict_keys" || name == "dict_values" || name == "dict_items");
 }
 
+// A view of an OrderedDict, such as a model's `state_dict()`, has a name of its own.
+std::string view_name(const Value& view) {
+  return (type_name(view.as<Record>().get(0)) == "OrderedDict" ? "o" : "") + type_name(view);
+}
+
 std::string object_repr(const Value& value) {
   if (!value.is_object()) return scalar_repr(concrete(value, Use::Format));
   if (!is_dict_view(value)) return fmt::format("<{} object at {}>", full_name(type_of(value)), address(value));
   const Visit visit(value);
-  return visit.repeated() ? "..." : type_name(value) + "([" + listed(collect(value)) + "])";
+  return visit.repeated() ? "..." : view_name(value) + "([" + listed(collect(value)) + "])";
 }
 
 std::string call_special(const Value& value, Str* name) {

@@ -16,12 +16,15 @@ def taken():
     return result
 
 
-print(0x_fF, 0o17, 0B11, 1_000.0_1e-1_0, 1., .5, 1E3, 00, 1if 1else 2, -9223372036854775808, -2**2, 2**-1, ~-1, not not 2, - - +1)
+print(0x_fF, 0o17, 0B11, 1_000.0_1e-1_0, 1., .5, 1E3, 00, 1if 1else 2, -9223372036854775808, -2**2,
+      2**-1, ~-1, not not 2, - - +1)
 print("a" 'b' f"{1}" r"\n" "\101\x41\u00e9\U0001F600\q\
 continued", Rb"\x" b"\377\0", u"u", """a"b""c""", '\'', rf"\{1}", F"{{}}{{{1}}}")
 width, name, table = 8, "é", {"k": [1, 2]}
-print(f"{name!r:>{width}}|{name!a}|{width=}|{ width = :03}|{table["k"][0]}|{f"{f"{width}"}"}|{3.14159:{width}.{2}f}|{(lambda: 1)()}|{(w := 2)}|{1,}")
-print(f"{'\n'.join('ab')!r}|{width:=^5}|{1 != 2}|{name=}|{name=!s}|{ {1: 2}[1] }|{*table,}|{None}|{True:d}|{True}|{width:}|{'a' if w else 'b':>3}", f"""{
+print(f"{name!r:>{width}}|{name!a}|{width=}|{ width = :03}|{table["k"][0]}|{f"{f"{width}"}"}|"
+      f"{3.14159:{width}.{2}f}|{(lambda: 1)()}|{(w := 2)}|{1,}")
+print(f"{'\n'.join('ab')!r}|{width:=^5}|{1 != 2}|{name=}|{name=!s}|{ {1: 2}[1] }|{*table,}|"
+      f"{None}|{True:d}|{True}|{width:}|{'a' if w else 'b':>3}", f"""{
     width  # a comment
     + 1}""", f"{w}", f"{w:{'<'}{4}}|", f"{w!r:}", f"")
 match = case = type_ = _ = 3; print(match, case, [match][0]);
@@ -34,10 +37,14 @@ for a in *"ab", 1: b += 1
 print(x, y, a, b, c, d, e, table, (1,)[0:], x[::-1], {(1, 2): 3}[1, 2], {(1, 2): 3}[*(1, 2)], ...)
 note(x)[note(0)] += note(10)
 note(table)[note("v")] = note(1)
-print(taken(), {note(1): note(2), **note({}), note(3): note(4)}, taken(), note(1) < note(2) < note(0) < note(9), taken())
-print(dict(a=note(1), *note([]), **note({"b": 2})), taken(), note(0) or note("") or note([]), note(1) and note(2), taken())
-print([z := 1, z + 1], [last := n for n in range(3)], last, 1 in [1] in [[1]], 1 is not None, 2 not in x, (yield_ := 4))
-print([lambda: n for n in range(2)][0](), [[n * m for m in range(n)] for n in range(3) if n if n > 1], (lambda *a, k=1, **r: (a, k, r))(1, z=2))
+print(taken(), {note(1): note(2), **note({}), note(3): note(4)},
+      taken(), note(1) < note(2) < note(0) < note(9), taken())
+print(dict(a=note(1), *note([]), **note({"b": 2})),
+      taken(), note(0) or note("") or note([]), note(1) and note(2), taken())
+print([z := 1, z + 1], [last := n for n in range(3)], last, 1 in [1] in [[1]], 1 is not None,
+      2 not in x, (yield_ := 4))
+print([lambda: n for n in range(2)][0](), [[n * m for m in range(n)] for n in range(3) if n if n > 1],
+      (lambda *a, k=1, **r: (a, k, r))(1, z=2))
 del (a), [b, c], x[0], table["v"]
 show("deleted", lambda: a, lambda: n, lambda: x)
 
@@ -64,7 +71,8 @@ class Scope:
         return self.__secret, vars(self)
 
 
-print(Scope.doubled, Scope.hidden, Scope.width, Scope._Scope__secret, Scope().reveal(), Scope.Inner().method(), hasattr(Scope, "step"))
+print(Scope.doubled, Scope.hidden, Scope.width, Scope._Scope__secret, Scope().reveal(),
+      Scope.Inner().method(), hasattr(Scope, "step"))
 
 
 def outer():
@@ -156,7 +164,8 @@ def fails(message):
     assert not message, note(message)
 
 
-explain(lambda: chained(None), lambda: chained(TypeError), lambda: chained("again"), lambda: chained(3), lambda: fails(""), lambda: fails(("t",)))
+explain(lambda: chained(None), lambda: chained(TypeError), lambda: chained("again"),
+        lambda: chained(3), lambda: fails(""), lambda: fails(("t",)))
 
 
 def worker():
@@ -179,7 +188,8 @@ def delegate():
 
 
 g = delegate()
-show("generator", lambda: g.send(1), g.__next__, lambda: g.send(4), lambda: g.throw(KeyError), g.__next__, lambda: g.send(0), g.__next__, g.__next__, taken)
+show("generator", lambda: g.send(1), g.__next__, lambda: g.send(4),
+     lambda: g.throw(KeyError), g.__next__, lambda: g.send(0), g.__next__, g.__next__, taken)
 g = delegate()
 next(g)
 del g
@@ -218,5 +228,7 @@ else:
 def takes(a, b, /, c, *, d): ...
 
 
-explain(takes, lambda: takes(1, 2, 3), lambda: takes(1, 2, 3, 4), lambda: takes(1, b=2, c=3, d=4), lambda: takes(1, 2, 3, c=1), lambda: takes(1, 2, 3, e=1))
-show("unpacked", lambda: takes(*1), lambda: takes(**1), lambda: takes(**{1: 2}), lambda: takes(d=1, **{"d": 2}), lambda: [*None], lambda: {**[]})
+explain(takes, lambda: takes(1, 2, 3), lambda: takes(1, 2, 3, 4), lambda: takes(1, b=2, c=3, d=4),
+        lambda: takes(1, 2, 3, c=1), lambda: takes(1, 2, 3, e=1))
+show("unpacked", lambda: takes(*1), lambda: takes(**1), lambda: takes(**{1: 2}),
+     lambda: takes(d=1, **{"d": 2}), lambda: [*None], lambda: {**[]})

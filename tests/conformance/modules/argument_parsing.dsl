@@ -51,10 +51,18 @@ speed = tuning.add_mutually_exclusive_group()
 speed.add_argument("--fast", action="store_true")
 speed.add_argument("--level", type=int, choices=[1, 2], help="one of %(choices)s")
 parser.set_defaults(extra=7, mode="loud")
-attempt(parser, "x", "x y z -vvq -n5", "-vn 4 x", "-vn=4 x", "x --verb --no-cache --sec=1", "x --n 1", "x -n 0", "x -n k")
-attempt(parser, "x --tag p --tag q --more 1 2 --more -3 --on --on", "x --name ab --size 1 -2", "x --size 1", "x --more")
-attempt(parser, "x --fast --level 1", "x --what -z 3", "x --fast=1", "", "-v", "-- -x -v", "x -1 -.5", "x - y", "--version")
-attempt(parser, "x -v y z", "x y -v z", "x --name", "x --name -v", "x --name=", "x -n 1 -- --tag", "x --more 1 -- y", "-h")
+attempt(
+    parser, "x", "x y z -vvq -n5", "-vn 4 x", "-vn=4 x", "x --verb --no-cache --sec=1", "x --n 1", "x -n 0", "x -n k"
+)
+attempt(
+    parser, "x --tag p --tag q --more 1 2 --more -3 --on --on", "x --name ab --size 1 -2", "x --size 1", "x --more"
+)
+attempt(
+    parser, "x --fast --level 1", "x --what -z 3", "x --fast=1", "", "-v", "-- -x -v", "x -1 -.5", "x - y", "--version"
+)
+attempt(
+    parser, "x -v y z", "x y -v z", "x --name", "x --name -v", "x --name=", "x -n 1 -- --tag", "x --more 1 -- y", "-h"
+)
 print(parser.get_default("mode"), parser.get_default("extra"), parser.get_default("nothing"))
 
 spread = Parser(prog="spread", add_help=False, allow_abbrev=False)
@@ -84,8 +92,15 @@ group.add_argument("-b", action="store_true")
 attempt(either, "", "-a 1", "-b -a 1")
 print(either.format_usage(), "a" in either.parse_args(["-b"]), either.parse_args(["-b"], argparse.Namespace(a=1, c=2)))
 
-for names, options in [(["-a"], {}), (["p"], {"required": True}), (["-x", "y"], {}), (["-x"], {"action": "odd"}),
-                       (["-x"], {"action": "store_true", "type": int}), (["-x"], {"nargs": "!"}), (["-x"], {"kind": 1})]:
+for names, options in [
+    (["-a"], {}),
+    (["p"], {"required": True}),
+    (["-x", "y"], {}),
+    (["-x"], {"action": "odd"}),
+    (["-x"], {"action": "store_true", "type": int}),
+    (["-x"], {"nargs": "!"}),
+    (["-x"], {"kind": 1}),
+]:
     try:
         either.add_argument(*names, **options)
     except Exception as error:

@@ -26,11 +26,44 @@ class Job:
 
 
 job = Job(1, "a", 4, retries=2)
-print(job, vars(job)["key"], Job.total, [f.name for f in fields(Job)], fields(Job)[3].metadata["help"], list(inspect.signature(Job).parameters))
-show("order", lambda: job < Job(2, "", retries=0), lambda: job == Job(1, "b", retries=2), lambda: job < 3, lambda: job >= job, lambda: job != 1)
-show("fields", lambda: fields(Job)[0].default is MISSING, lambda: hasattr(Job, "name"), lambda: Job.state, lambda: hasattr(Job, "tags"), lambda: fields(3))
-explain(Job, lambda: Job(1), lambda: Job(1, "a"), lambda: Job(1, "a", priority=1), lambda: Job(1, "a", retries=1, state="x"))
-explain(lambda: replace(job, state="x"), lambda: replace(job, retries=5), lambda: replace(Job), lambda: asdict(Job), lambda: astuple(job))
+print(
+    job,
+    vars(job)["key"],
+    Job.total,
+    [f.name for f in fields(Job)],
+    fields(Job)[3].metadata["help"],
+    list(inspect.signature(Job).parameters),
+)
+show(
+    "order",
+    lambda: job < Job(2, "", retries=0),
+    lambda: job == Job(1, "b", retries=2),
+    lambda: job < 3,
+    lambda: job >= job,
+    lambda: job != 1,
+)
+show(
+    "fields",
+    lambda: fields(Job)[0].default is MISSING,
+    lambda: hasattr(Job, "name"),
+    lambda: Job.state,
+    lambda: hasattr(Job, "tags"),
+    lambda: fields(3),
+)
+explain(
+    Job,
+    lambda: Job(1),
+    lambda: Job(1, "a"),
+    lambda: Job(1, "a", priority=1),
+    lambda: Job(1, "a", retries=1, state="x"),
+)
+explain(
+    lambda: replace(job, state="x"),
+    lambda: replace(job, retries=5),
+    lambda: replace(Job),
+    lambda: asdict(Job),
+    lambda: astuple(job),
+)
 job.tags.append(job)
 print(job, is_dataclass(job), is_dataclass(Job), is_dataclass(3))
 
@@ -52,8 +85,19 @@ class Plain(Point):
 
 
 path = Path(parts=(Point(1), [Point(2)], OrderedDict(k=Point(3))))
-print(path, asdict(path), asdict(Point(1), dict_factory=list), copy.deepcopy(path) == path, hash(Point(1, 2)) == hash((1, 2)))
-explain(lambda: setattr(path, "z", 1), lambda: delattr(path, "x"), lambda: setattr(Plain(1), "z", 1), lambda: setattr(Plain(1), "x", 1))
+print(
+    path,
+    asdict(path),
+    asdict(Point(1), dict_factory=list),
+    copy.deepcopy(path) == path,
+    hash(Point(1, 2)) == hash((1, 2)),
+)
+explain(
+    lambda: setattr(path, "z", 1),
+    lambda: delattr(path, "x"),
+    lambda: setattr(Plain(1), "z", 1),
+    lambda: setattr(Plain(1), "x", 1),
+)
 print(issubclass(FrozenInstanceError, AttributeError), Plain(2), Plain(2) == Point(2))
 
 
@@ -109,5 +153,11 @@ class Custom:
         return 3
 
 
-show("options", lambda: Identity() == Identity(), lambda: len({Identity(), Identity()}), lambda: {Hashed(), Hashed()}, lambda: setattr(Hashed(), "b", 1))
+show(
+    "options",
+    lambda: Identity() == Identity(),
+    lambda: len({Identity(), Identity()}),
+    lambda: {Hashed(), Hashed()},
+    lambda: setattr(Hashed(), "b", 1),
+)
 show("options", Custom, lambda: hash(Custom()), lambda: Custom() == Custom())

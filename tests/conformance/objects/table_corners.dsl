@@ -32,13 +32,44 @@ for turn in range(6000):
 print("churn", len(table), sum(table.values()))
 
 d = {"a": 1, "b": [2]}
-show("views", lambda: d.keys() == {"b", "a"}, lambda: d.items() == dict(d).items(), lambda: {"a"} < d.keys(), lambda: [2] in d.values())
-show("views", lambda: sorted({"a", "z"} - d.keys()), lambda: sorted(d.keys() ^ ["a", "q"]), lambda: list(reversed(d.items())))
-show("views", lambda: d.keys() != ["a", "b"], lambda: d.keys().isdisjoint("xy"), lambda: hash(d.keys()), lambda: bool({}.values()))
-show("making", lambda: dict([(1, 2, 3)]), lambda: dict([1]), lambda: dict(["ab"], self=1), lambda: dict(1, 2), lambda: d | [])
+show(
+    "views",
+    lambda: d.keys() == {"b", "a"},
+    lambda: d.items() == dict(d).items(),
+    lambda: {"a"} < d.keys(),
+    lambda: [2] in d.values(),
+)
+show(
+    "views",
+    lambda: sorted({"a", "z"} - d.keys()),
+    lambda: sorted(d.keys() ^ ["a", "q"]),
+    lambda: list(reversed(d.items())),
+)
+show(
+    "views",
+    lambda: d.keys() != ["a", "b"],
+    lambda: d.keys().isdisjoint("xy"),
+    lambda: hash(d.keys()),
+    lambda: bool({}.values()),
+)
+show(
+    "making",
+    lambda: dict([(1, 2, 3)]),
+    lambda: dict([1]),
+    lambda: dict(["ab"], self=1),
+    lambda: dict(1, 2),
+    lambda: d | [],
+)
 show("empty", lambda: {}.popitem(), lambda: set().pop(), lambda: {}.pop(1), lambda: {}.get([]), lambda: {} < {})
 frozen = frozenset([1, 2])
-show("frozen", lambda: {frozen: 1}[frozenset([2, 1])], lambda: frozen | {3}, lambda: {3} & frozen, lambda: {1, 2} in {frozen}, lambda: frozen.add)
+show(
+    "frozen",
+    lambda: {frozen: 1}[frozenset([2, 1])],
+    lambda: frozen | {3},
+    lambda: {3} & frozen,
+    lambda: {1, 2} in {frozen},
+    lambda: frozen.add,
+)
 s = {1, 2, 3}
 s ^= {3, 4}
 s.intersection_update([1, 2, 4], (2, 4))
@@ -82,4 +113,10 @@ class Keyed:
 
 victim = dict.fromkeys(range(40))
 show("keys", lambda: Meddler(victim) in victim, lambda: victim, lambda: d[LikeText()], lambda: {LikeText(): 2}["a"])
-show("keys", lambda: {OnlyEqual()}, lambda: dict(Keyed()), lambda: {(1, 2.0): 3}[1.0, 2], lambda: {slice(1): 4}[slice(1)])
+show(
+    "keys",
+    lambda: {OnlyEqual()},
+    lambda: dict(Keyed()),
+    lambda: {(1, 2.0): 3}[1.0, 2],
+    lambda: {slice(1): 4}[slice(1)],
+)
