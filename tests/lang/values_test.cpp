@@ -67,7 +67,7 @@ TEST_F(Values, NativesMatchArgumentsAsPythonDoes) {
   EXPECT_EQ(matched("f(x)", {1, 2}, {make_str("y")}), "TypeError");
 }
 
-// Notes each call. Its one symbolic number stands for 1.
+// Notes each kind of access once, and every other call. Its one symbolic number stands for 1.
 class NotingRecorder final : public SilentRecorder {
  public:
   Value unary(UnaryOperator /*op*/, const Value& /*operand*/) override { return answer("unary", Tag::SymbolicInt); }
@@ -77,8 +77,8 @@ class NotingRecorder final : public SilentRecorder {
   Value compare(Comparison /*op*/, const Value& /*left*/, const Value& /*right*/) override {
     return answer("compare", Tag::SymbolicBool);
   }
-  Value apply(std::string_view function, std::span<const Value> /*arguments*/) override {
-    return answer(function, Tag::SymbolicInt);
+  Value apply(std::string_view function, std::span<const Value> arguments) override {
+    return function == "len" ? Value(arguments[0].as<List>().size()) : answer(function, Tag::SymbolicInt);
   }
   Value specialize(const Value& symbolic, Use /*use*/) override {
     note("specialize");
@@ -97,7 +97,7 @@ class NotingRecorder final : public SilentRecorder {
 
  private:
   void touch(std::string_view access, const Object& object) override {
-    if (subject_ == nullptr || (subject_ == &object && notes_.find(access) == std::string::npos)) note(access);
+    if ((subject_ == nullptr || subject_ == &object) && notes_.find(access) == std::string::npos) note(access);
   }
   void note(std::string_view call) { notes_ += (notes_.empty() ? "" : " ") + std::string(call); }
   Value answer(std::string_view call, Tag tag) {
