@@ -1,4 +1,4 @@
-// The pipeline: passes, fusion, lowering, and machine code.
+// The pipeline: passes, fusion, ordering, lowering, and machine code.
 #include "jit/compile.h"
 
 #include <fmt/core.h>
@@ -12,6 +12,7 @@
 #include "jit/cache/kernel_cache.h"
 #include "jit/cpu/llvm.h"
 #include "jit/debug.h"
+#include "jit/ordering/order.h"
 #include "jit/planning/lower.h"
 #include "runtime/plan/executor.h"
 
@@ -36,6 +37,7 @@ std::vector<std::string> list_op_names(std::span<const Step> steps) {
   std::vector<std::string> names;
   std::unordered_set<const ir::Node*> listed;
   for (const Step& step : steps) {
+    if (step.is_wait) names.emplace_back("wait");
     for (const ir::Node* node : step.node != nullptr ? std::span(&step.node, 1) : std::span(step.members)) {
       if (node->kind == ir::NodeKind::Primitive && listed.insert(node).second) names.emplace_back(name_of(node->operation));
     }
@@ -71,6 +73,8 @@ class PlannedGraph final : public CompiledGraph {
       return succeeded;
     } catch (plan::Mismatch& mismatch) {
       throw VerificationFailure{mismatch.source, std::move(mismatch.message)};
+    } catch (const plan::LateFailure& failure) {
+      throw LateFailure{failure.source, failure.index};
     }
   }
 
@@ -98,7 +102,7 @@ std::unique_ptr<CompiledGraph> compile(ir::Graph& graph, const CompileOptions& o
   // The trace is over, and nothing that is computed from here on is the program's.
   graph.pool->listener = nullptr;
   optimize(graph);
-  const std::vector<Step> steps = fuse(graph);
+  const std::vector<Step> steps = order_steps(fuse(graph), graph);
   for (const Step& step : steps) debug("steps", "step", [&] { return to_string(step); });
   Lowered lowered = lower(graph, steps, options.verify);
   for (const std::string& text : lowered.kernel_texts) debug("llvm", "kernel", [&] { return text; });

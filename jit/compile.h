@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,12 @@ struct CompileOptions {
 struct VerificationFailure {
   int64_t source = 0;  // of the node whose result differs
   std::string message;
+};
+
+// Thrown by a run in which a check fails after a collective has started. What the graph writes is then unspecified.
+struct LateFailure {
+  int64_t source = 0;
+  std::optional<int64_t> index;  // that was out of range
 };
 
 // Matches a graph's lists of inputs and outputs, in order.

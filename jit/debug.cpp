@@ -18,7 +18,9 @@ void debug(std::string_view topic, std::string_view title, absl::FunctionRef<std
   if (is_debugging(topic)) fmt::print(stderr, "== {}\n{}\n", title, text());
 }
 
-std::string to_string(const Step& step) { return step.node != nullptr ? to_string(*step.node) : to_string(step.kernel); }
+std::string to_string(const Step& step) {
+  return step.node != nullptr ? (step.is_wait ? "wait for " : "") + to_string(*step.node) : to_string(step.kernel);
+}
 
 std::string format_times(std::span<const std::string> labels, std::span<const double> seconds) {
   std::string text;

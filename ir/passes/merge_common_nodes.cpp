@@ -39,8 +39,15 @@ struct SameNode {
   }
 };
 
+// Other ranks count on each collective. A program that repeats a product, as `checkpoint` does, means to save memory.
+bool is_repeated_on_purpose(const Node& node) {
+  using enum runtime::Primitive;
+  return node.is(Collective) || node.is(Matmul) || node.is(GroupedMatmul) || node.is(Attention);
+}
+
 bool is_mergeable(const Node& node, BufferMap<Uses>& uses) {
   return node.kind == NodeKind::Primitive && !node.is(runtime::Primitive::Empty) && !node.stores_in_place() &&
+         !is_repeated_on_purpose(node) &&
          std::ranges::none_of(node.results, [&](const Buffer* result) { return uses[result].store != nullptr; });
 }
 

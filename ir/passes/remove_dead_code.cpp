@@ -1,4 +1,4 @@
-// Drops the nodes on which no output, no store into an input and no check depends.
+// Drops the nodes on which no output, no store into an input, no collective and no check depends.
 #include <algorithm>
 
 #include "ir/graph/uses.h"
@@ -12,7 +12,8 @@ void remove_dead_code(Graph& graph) {
   for (const Buffer* output : graph.outputs) needed[output] = true;
   for (auto entry = graph.nodes.rbegin(); entry != graph.nodes.rend(); ++entry) {
     const Node& node = **entry;
-    const bool has_effect = is_check(node) || (node.stores_in_place() && uses[node.target.buffer].in_input());
+    const bool has_effect = is_check(node) || node.is(runtime::Primitive::Collective) ||
+                            (node.stores_in_place() && uses[node.target.buffer].in_input());
     if (!has_effect && std::ranges::none_of(node.results, [&](const Buffer* result) { return needed[result]; })) {
       *entry = nullptr;
       continue;

@@ -7,7 +7,6 @@
 #include <deque>
 
 #include "jit/fusion/fragment.h"
-#include "jit/fusion/hoist_updates.h"
 #include "jit/fusion/merge.h"
 #include "jit/fusion/reductions.h"
 
@@ -42,9 +41,7 @@ class Fuser {
 
   std::vector<Step> run() {
     for (const ir::Node* node : std::vector(graph_.nodes)) visit(*node, true);
-    std::vector<Step> steps = live_steps();
-    hoist_updates(steps, inlining_.uses);
-    return steps;
+    return live_steps();
   }
 
  private:
@@ -105,7 +102,7 @@ class Fuser {
       if (!operand.is_scalar()) note_read(task, memory_of(operand.buffer));
     }
     for (const ir::Buffer* result : node.results) note_write(task, memory_of(result));
-    if (ir::is_check(node)) last_check_ = task->position;
+    if (ir::is_check(node) || node.is(Primitive::Collective)) barrier_ = task->position;
   }
 
   void add_kernel(const ir::Node& node, Root root) {
@@ -124,10 +121,10 @@ class Fuser {
   Task* place(const Fragment& fragment) {
     const Kernel& kernel = fragment.kernel;
     const std::vector<Task*> dependencies = find_dependencies(kernel);
-    const Position earliest = dependencies.empty() ? last_check_ : std::max(last_check_, dependencies[0]->position);
+    const Position earliest = dependencies.empty() ? barrier_ : std::max(barrier_, dependencies[0]->position);
     // Such as an optimizer's step counts.
     const bool is_lone_number = dependencies.empty() && kernel.rank() == 0;
-    const bool is_small = estimate(ir::element_count(kernel.sizes())) <= kSmallKernel;
+    const bool is_small = is_small_kernel(kernel);
     for (Task* task : is_lone_number ? lone_numbers_ : find_candidates(kernel, dependencies)) {
       if (is_small && task->position.first > earliest.first) continue;
       const bool must_move = task->position < earliest;
@@ -138,6 +135,15 @@ class Fuser {
     Task* task = &tasks_.emplace_back(Task{.step = {.kernel = kernel}, .position = is_small ? after(earliest) : end()});
     if (is_lone_number) lone_numbers_ = {task};
     return task;
+  }
+
+  // One that is the first to store into a large temporary is not, since it brings all of that to life.
+  bool is_small_kernel(const Kernel& kernel) {
+    const auto is_small = [](const ir::Sizes& sizes) { return estimate(ir::element_count(sizes)) <= kSmallKernel; };
+    return is_small(kernel.sizes()) && std::ranges::all_of(kernel.stores, [&](const Store& store) {
+             return store.memory->producer == nullptr || traffic_[store.memory].writer != nullptr ||
+                    is_small(store.memory->layout.sizes);
+           });
   }
 
   // The latest comes first.
@@ -236,8 +242,8 @@ class Fuser {
   std::deque<Task> tasks_;
   ir::BufferMap<Traffic> traffic_;
   std::vector<Task*> lone_numbers_;  // the latest kernel of such numbers, if there is one
-  // Nothing moves ahead of a check or a read of data, on which it may rely.
-  Position last_check_;
+  // Nothing moves ahead of a check or a read of data, on which it may rely, or ahead of a collective, which it would delay.
+  Position barrier_;
   int clock_ = 0;
 };
 

@@ -11,6 +11,9 @@ struct Step {
   Kernel kernel;
   std::vector<const ir::Node*> members;  // the nodes whose work the kernel does, each after those that it reads
 
+  bool is_wait = false;  // for the collective `node`
+
+  bool is_start() const { return node != nullptr && node->is(runtime::Primitive::Collective) && !is_wait; }
   bool is_check() const { return node != nullptr && ir::is_check(*node); }
 };
 

@@ -19,10 +19,11 @@ class Lowering {
   Lowering(ir::Graph& graph, bool verify) : builder_(graph), verify_(verify) {}
 
   Lowered run(std::span<const Step> steps) {
-    auto checks_left = std::ranges::count_if(steps, &Step::is_check);
+    // Nothing is taken back once a collective has started.
+    auto checks_left = std::ranges::count_if(steps.begin(), std::ranges::find_if(steps, &Step::is_start), &Step::is_check);
     for (const Step& step : steps) {
       if (checks_left > 0) back_up(step);
-      step.node != nullptr ? lower_node(*step.node) : lower_kernel(step);
+      lower_step(step);
       checks_left -= step.is_check() ? 1 : 0;
       result_.origins.resize(builder_.plan.steps.size(), &step);
     }
@@ -56,13 +57,26 @@ class Lowering {
     builder_.plan.undos.push_back({builder_.plan.steps.size() - 1, std::move(restore)});
   }
 
+  void lower_step(const Step& step) {
+    if (step.node == nullptr) return lower_kernel(step);
+    builder_.source = step.node->source;
+    if (step.is_start()) return lower_start(*step.node);
+    step.is_wait ? builder_.add(waits_.at(step.node)) : lower_node(*step.node);
+  }
+
+  void lower_start(const ir::Node& node) {
+    plan::Start start{builder_.call(node.operation, node.operands, outputs_of(node)), node.results[0]->device,
+                      builder_.plan.transfer_count++};
+    waits_[&node] = {start.transfer, start.call.inputs[0].block, start.call.outputs[0].block};
+    builder_.add(std::move(start));
+  }
+
   void lower_node(const ir::Node& node) {
     switch (node.kind) {
       case NodeKind::Literal:
         return lower_literal(node);
       case NodeKind::Evaluate:
-        builder_.slot_of(node.scalar);
-        return;
+        return builder_.evaluate(node.scalar);
       case NodeKind::Assert:
         builder_.add(plan::Require{builder_.slot_of(node.scalar)});
         return builder_.mark_check();
@@ -123,6 +137,7 @@ class Lowering {
   PlanBuilder builder_;
   bool verify_;
   Handovers handovers_;
+  std::map<const ir::Node*, plan::Wait> waits_;
   Lowered result_;
 };
 

@@ -56,6 +56,10 @@ std::vector<BlockId> blocks_of(const Action& action) {
   } else if (const auto* call = std::get_if<Call>(&action)) {
     for (const Operand& operand : call->inputs) blocks.push_back(operand.block);
     for (const Operand& operand : call->outputs) blocks.push_back(operand.block);
+  } else if (const auto* start = std::get_if<Start>(&action)) {
+    blocks = {start->call.inputs[0].block, start->call.outputs[0].block};
+  } else if (const auto* wait = std::get_if<Wait>(&action)) {
+    blocks = {wait->operand, wait->result};
   } else if (const auto* read = std::get_if<Read>(&action)) {
     blocks = {read->element.block};
   } else if (const auto* compare = std::get_if<Compare>(&action)) {

@@ -19,6 +19,11 @@ plan::Slot PlanBuilder::slot_of(const ir::Scalar& scalar) {
   return scalars_.compile(scalar, std::get<plan::Compute>(plan.steps[compute_step_].action).code);
 }
 
+void PlanBuilder::evaluate(const ir::Scalar& scalar) {
+  mark_check();
+  slot_of(scalar);
+}
+
 void PlanBuilder::mark_check() {
   compute_step_ = plan.steps.size();
   add(plan::Compute{});

@@ -16,6 +16,8 @@ class PlanBuilder {
   // Its code goes right after the latest check: the earliest place that is sure to know every symbol in it.
   plan::Slot slot_of(const ir::Scalar& scalar);
   plan::Slot declare(const ir::Scalar& symbol) { return scalars_.declare(symbol.expression()); }
+  // Has a scalar computed, for the sake of its failure.
+  void evaluate(const ir::Scalar& scalar);
   // Says that the latest step may fail, or has given a symbol its value.
   void mark_check();
 
@@ -34,10 +36,11 @@ class PlanBuilder {
   // A copy of the view as it is now.
   ir::Operand save(const ir::Operand& view);
 
-  void add(plan::Action action) { plan.steps.push_back({.action = std::move(action)}); }
+  void add(plan::Action action) { plan.steps.push_back({.action = std::move(action), .source = source}); }
   void finish();
 
   plan::Plan plan;
+  int64_t source = 0;  // of the steps being added
   ir::BufferMap<ir::Uses> uses;
 
  private:

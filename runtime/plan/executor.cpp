@@ -33,7 +33,8 @@ Executor::Executor(Plan plan)
       slots_(plan_.initial_slots),
       addresses_(plan_.blocks.size()),
       allocations_(plan_.blocks.size()),
-      views_(plan_.steps.size()) {
+      views_(plan_.steps.size()),
+      transfers_(plan_.transfer_count) {
   for (size_t id = 0; id < plan_.blocks.size(); ++id) {
     // No step writes to a constant.
     if (const auto& contents = plan_.blocks[id].contents)
@@ -50,18 +51,21 @@ bool Executor::run(std::span<std::byte* const> inputs, std::span<const ScalarSlo
     if (block.kind == Block::Kind::Arena) addresses_[id] = arena.data() + block.place;
   }
   for (size_t i = 0; i < scalar_inputs.size(); ++i) slots_[plan_.scalar_inputs[i]] = scalar_inputs[i];
+  has_communicated_ = false;
   bool succeeded = false;
+  std::optional<int64_t> bad_index;
   try {
     succeeded = run_steps(outputs);
-  } catch (const CheckFailure&) {
-    succeeded = false;
+  } catch (const CheckFailure& failure) {
+    if (std::get<Call>(plan_.steps[step_].action).operation.primitive == Primitive::CheckIndex) bad_index = failure.index;
   } catch (...) {
-    roll_back();
+    abandon();
     throw;
   }
   if (!succeeded) {
-    roll_back();
+    abandon();
     for (Memory& output : outputs) output = Memory();
+    if (has_communicated_) throw LateFailure{plan_.steps[step_].source, bad_index};
     return false;
   }
   for (size_t i = 0; i < scalar_outputs.size(); ++i) scalar_outputs[i] = slots_[plan_.scalar_outputs[i]];
@@ -87,10 +91,12 @@ bool Executor::run_steps(std::span<Memory> outputs) {
   return true;
 }
 
-void Executor::roll_back() {
+void Executor::abandon() {
+  // First, since they use the memory.
+  for (std::unique_ptr<Transfer>& transfer : transfers_) transfer.reset();
   for (const Undo& undo : plan_.undos) {
     Views views;
-    if (undo.step < step_) perform(undo.call, views);
+    if (undo.step < step_ && !has_communicated_) perform(undo.call, views);
   }
   for (Memory& memory : allocations_) memory = Memory();
 }
@@ -119,7 +125,7 @@ bool Executor::perform(const Launch& launch) {
   return true;
 }
 
-bool Executor::perform(const Call& call, Views& views) {
+std::span<const View> Executor::bind(const Call& call, Views& views) const {
   const size_t input_count = call.inputs.size();
   const size_t count = input_count + call.outputs.size();
   const bool is_shaped = call.is_static && !views.views.empty();
@@ -130,8 +136,27 @@ bool Executor::perform(const Call& call, Views& views) {
     if (!is_shaped) shape(views.views[i], operand);
     views.views[i].data = address(operand, views.numbers[i]);
   }
-  const std::span<const View> all(views.views);
-  run_primitive(call.operation, all.first(input_count), all.subspan(input_count));
+  return views.views;
+}
+
+bool Executor::perform(const Call& call, Views& views) {
+  const std::span<const View> all = bind(call, views);
+  run_primitive(call.operation, all.first(call.inputs.size()), all.subspan(call.inputs.size()));
+  return true;
+}
+
+bool Executor::perform(const Start& start) {
+  const std::span<const View> all = bind(start.call, views_[step_]);
+  has_communicated_ = true;
+  transfers_[start.transfer] =
+      communicator(start.device)
+          .start(start.call.operation.exchange, all.first(all.size() - 1), all.back(), plan_.steps[step_].source);
+  return true;
+}
+
+bool Executor::perform(const Wait& wait) {
+  transfers_[wait.transfer]->wait();
+  transfers_[wait.transfer].reset();
   return true;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -72,6 +73,20 @@ struct Call {
   bool is_static = false;  // no size or stride changes between runs
 };
 
+// Sets a collective going. Its `call` has the operand first, and one output.
+struct Start {
+  Call call;
+  Device device;
+  size_t transfer = 0;
+};
+
+// Both blocks are in use until then.
+struct Wait {
+  size_t transfer = 0;
+  BlockId operand = kNoBlock;
+  BlockId result = kNoBlock;
+};
+
 struct Compute {
   ScalarCode code;
 };
@@ -100,10 +115,17 @@ struct Mismatch {
   std::string message;
 };
 
-using Action = std::variant<Launch, Call, Compute, Read, Require, Compare>;
+// Thrown where a check fails after the run has communicated, so that it cannot be taken back.
+struct LateFailure {
+  int64_t source = 0;
+  std::optional<int64_t> index;  // that was out of range
+};
+
+using Action = std::variant<Launch, Call, Start, Wait, Compute, Read, Require, Compare>;
 
 struct Step {
   Action action;
+  int64_t source = 0;              // the place in the script, for a step that may fail or communicate
   std::vector<BlockId> allocates;  // before the action
   std::vector<BlockId> releases;   // after it
 };
@@ -120,6 +142,7 @@ struct Plan {
   std::vector<Slot> scalar_outputs;
   std::vector<Block> blocks;
   size_t arena_bytes = 0;
+  size_t transfer_count = 0;
   std::vector<KernelFunction> kernels;
   std::vector<Step> steps;
   std::vector<Undo> undos;  // in the order in which they must run

@@ -9,6 +9,15 @@ namespace {
               where.line, where.column, failure.message);
 }
 
+[[noreturn]] void raise_late_failure(const jit::LateFailure& failure) {
+  const lang::SourceLocation where = lang::locate(failure.source);
+  const std::string what =
+      failure.index ? fmt::format("index {} is out of bounds", *failure.index) : "a check on a tensor's data failed";
+  lang::raise(failure.index ? lang::Error::IndexError : lang::Error::RuntimeError,
+              "{} at {}:{}:{}. The compiled call had already communicated, so the tensors that it writes are unspecified", what,
+              where.file, where.line, where.column);
+}
+
 }  // namespace
 
 std::optional<lang::RunOutcome> Piece::run(const Value& owner) {
@@ -21,6 +30,8 @@ std::optional<lang::RunOutcome> Piece::run(const Value& owner) {
     if (!graph->run({gathered.inputs, numbers, outputs, results})) return std::nullopt;
   } catch (const jit::VerificationFailure& failure) {
     raise_difference(failure);
+  } catch (const jit::LateFailure& failure) {
+    raise_late_failure(failure);
   }
   for (size_t i = 0; i < results.size(); ++i) gathered.scalars[scalar_outputs[i]] = results[i];
   return exit.take(gathered, outputs, owner);
