@@ -4,6 +4,7 @@
 #include "frontend/autograd/backward_pass.h"
 #include "frontend/autograd/function.h"
 #include "frontend/binding/library.h"
+#include "frontend/binding/wrappers.h"
 #include "frontend/ops/creation.h"
 #include "frontend/tensors/execute.h"
 #include "frontend/tensors/modes.h"
@@ -58,6 +59,7 @@ Value get_data(const Value& self) {
 
 void set_data(const Value& self, const Value& value) {
   if (!is_tensor(value)) raise(Error::TypeError, "Variable data has to be a tensor, but got {}", lang::type_name(value));
+  if (is_wrapper(value)) raise(Error::RuntimeError, "a {} cannot become the data of a plain tensor", lang::type_name(value));
   const Tensor tensor = Tensor::from(self);
   const Tensor data = Tensor::from(value);
   if (tensor.requires_grad() && !data.is_floating()) {
@@ -120,7 +122,7 @@ void define_tensor_members(const Library& library) {
   library.define(kMethod, "detach_(input)", detach_in_place);
   library.define(kMethod, "retain_grad(input)", retain_grad);
   define_method(tensor, "__hash__(self)", [](const Arguments& a) { return lang::identity_hash(a[0]); });
-  const auto construct = [](const Arguments& a) { return make_subclass(OpArguments(a)); };
+  const auto construct = dispatching([](const Arguments& a) { return make_subclass(OpArguments(a)); });
   lang::define_static_method(*parameter_class(), "__new__(cls, data=None, requires_grad=True)", construct);
   lang::define_static_method(tensor, "_make_subclass(cls, data, requires_grad=False)", construct);
   library.weft.define("Parameter", parameter_class());
@@ -215,9 +217,10 @@ void define_pass(const Library& library) {
     self(a).propagate(node_argument(a, 1), results);
     return Value();
   });
-  define_method(type, "gradient_of(self, input)", [self](const Arguments& a) {
+  const auto gradient_of = [self](const Arguments& a) {
     return self(a).get(BackwardPass::kWanted).is_none() ? Value() : self(a).gradient_of(OpArguments(a).tensor(1)).value();
-  });
+  };
+  define_method(type, "gradient_of(self, input)", dispatching(gradient_of));
 }
 
 void define_modes(const Library& library) {

@@ -4,6 +4,7 @@
 
 #include "frontend/autograd/gradient.h"
 #include "frontend/binding/output.h"
+#include "frontend/binding/wrappers.h"
 #include "frontend/ops/pointwise.h"
 #include "frontend/ops/types/types.h"
 #include "frontend/tensors/execute.h"
@@ -169,15 +170,15 @@ void Library::define(unsigned forms, const std::string& signature, const OpBody&
     const auto function = [op = lang::NativeBody(op)](const lang::Arguments& arguments) {
       return call_with_output(op, arguments);
     };
-    lang::define_function(weft, with_output(signature), function, kTracing);
+    lang::define_function(weft, with_output(signature), dispatching(function), kTracing);
   }
-  if ((forms & kFunctional) != 0) lang::define_function(functional, signature, op, kTracing);
-  if ((forms & kMethod) != 0) lang::define_method(tensor, signature, op, kTracing);
+  if ((forms & kFunctional) != 0) lang::define_function(functional, signature, dispatching(op), kTracing);
+  if ((forms & kMethod) != 0) lang::define_method(tensor, signature, dispatching(op), kTracing);
   if ((forms & kInPlace) != 0) {
     const auto in_place = [body](const lang::Arguments& arguments) { return call_in_place(body, arguments); };
     const std::string twin = std::string(signature).insert(signature.find('('), "_");
-    lang::define_method(tensor, twin, in_place, kTracing);
-    if ((forms & kFunction) != 0) lang::define_function(weft, twin, in_place, kTracing);
+    lang::define_method(tensor, twin, dispatching(in_place), kTracing);
+    if ((forms & kFunction) != 0) lang::define_function(weft, twin, dispatching(in_place), kTracing);
   }
 }
 
@@ -199,6 +200,7 @@ void register_tensor_library() {
     define_structural_ops(library);
     define_autograd(library);
     define_compiling(library);
+    define_wrappers(library);
   });
   lang::register_native_module("weft._functional", [](lang::Module& module) {
     const Value functional = lang::get_attribute(&lang::import_module("weft._native"), "_functional");

@@ -1,5 +1,6 @@
 // The native half of stdlib/weft/compiler.dsl.
 #include "frontend/binding/library.h"
+#include "frontend/binding/wrappers.h"
 #include "frontend/tensors/modes.h"
 #include "frontend/tracing/cache.h"
 #include "frontend/tracing/recording/trace.h"
@@ -146,7 +147,7 @@ void define_compiling(const Library& library) {
   weft.define("GraphBreakError", graph_break_error());
   lang::define_function(weft, "_call_disabled(function, /, *args, **kwargs)", call_disabled, Tracing::KeepsSymbols);
   lang::define_function(weft, "graph_break(msg='')", graph_break, Tracing::KeepsSymbols);
-  lang::define_function(weft, "mark_dynamic(tensor|t, dim|index)", mark_dynamic);
+  lang::define_function(weft, "mark_dynamic(tensor|t, dim|index)", dispatching(mark_dynamic));
   lang::define_function(weft, "is_compiling()", [](const Arguments&) { return Value(lang::active_recorder != nullptr); });
   lang::define_function(weft, "_reset_compiled()", [](const Arguments&) { return Cache::reset_all(), Value(); }, Tracing::Breaks);
 }

@@ -116,10 +116,27 @@ Tensor RandomSource::draw(Function function, const Sizes& sizes, DType dtype, De
   check_sizes(sizes);
   if (device.type == DeviceType::Meta) return allocate(sizes, dtype, device);
   const Size stream = draws();
-  const Tensor positions = alias(iota(ir::element_count(sizes), device), ir::contiguous_layout(sizes));
-  Tensor drawn = run_pointwise(function, {positions, seed(), stream}, dtype);
+  Tensor drawn = run_pointwise(function, {DrawnBlock::positions(sizes, device), seed(), stream}, dtype);
   record_->set(seed_field_ + 1, to_value(stream + 1));
   return drawn;
+}
+
+DrawnBlock::DrawnBlock(Sizes whole, Sizes offsets) : whole_(std::move(whole)), offsets_(std::move(offsets)) {
+  if (whole_.size() != offsets_.size()) raise(Error::ValueError, "a block has one offset for each dimension");
+  current_ = this;
+}
+
+DrawnBlock::~DrawnBlock() { current_ = nullptr; }
+
+Tensor DrawnBlock::positions(const Sizes& sizes, Device device) {
+  if (current_ == nullptr || current_->whole_.size() != sizes.size()) {
+    return alias(iota(ir::element_count(sizes), device), ir::contiguous_layout(sizes));
+  }
+  Tensor found = zeros({}, DType::Int64, device);
+  for (int dim = 0; dim < static_cast<int>(sizes.size()); ++dim) {
+    found = unsqueeze(found * current_->whole_[dim], dim) + (iota(sizes[dim], device) + current_->offsets_[dim]);
+  }
+  return found;
 }
 
 Tensor random_uniform(const Sizes& sizes, DType dtype, Device device) {

@@ -25,4 +25,22 @@ class RandomSource {
   uint32_t seed_field_;  // the count of draws is the next
 };
 
+// While one lives, each draw with as many dimensions is the block at `offsets` of a draw of the sizes `whole`.
+class DrawnBlock {
+ public:
+  DrawnBlock(Sizes whole, Sizes offsets);
+  ~DrawnBlock();
+  DrawnBlock(const DrawnBlock&) = delete;
+  DrawnBlock& operator=(const DrawnBlock&) = delete;
+
+  // Where each element of a draw of these sizes lies in the whole.
+  static Tensor positions(const Sizes& sizes, Device device);
+
+ private:
+  static inline const DrawnBlock* current_ = nullptr;
+
+  Sizes whole_;
+  Sizes offsets_;
+};
+
 }  // namespace weft::frontend

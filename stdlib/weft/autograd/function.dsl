@@ -35,6 +35,9 @@ class FunctionCtx:
             raise RuntimeError("saved_tensors can be read only while this Function's backward runs")
         return self._node._saved_tensors()
 
+    def _saved_on(self, node: _Node) -> tuple[Tensor | None, ...]:
+        return node._saved_tensors()
+
     def mark_dirty(self, *tensors: Tensor) -> None:
         self._dirty = tensors
 
@@ -73,7 +76,7 @@ def _attribute_of_context(node: _Node, name: str) -> Any:
     """In PyTorch, a Function's `grad_fn` is its context."""
     if node._context is None:
         raise AttributeError(f"'{node.name()}' object has no attribute '{name}'")
-    return node._saved_tensors() if name == "saved_tensors" else getattr(node._context, name)
+    return node._context._saved_on(node) if name == "saved_tensors" else getattr(node._context, name)
 
 
 _Node.__getattr__ = _attribute_of_context

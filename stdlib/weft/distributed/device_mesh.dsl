@@ -1,11 +1,11 @@
 """Ranks laid out on a grid, with a process group along each of its dimensions."""
 
-import itertools
 import math
 
 import weft
+from weft._groups import make_group
 from weft._lacking import missing_names, refuse
-from weft.distributed.world import get_rank, get_world_size, group, init_process_group, is_initialized, new_group
+from weft.distributed.world import get_rank, get_world_size, init_process_group, is_initialized
 
 
 def _block(ranks: tuple, shape: tuple, point: Sequence[int], dims: Sequence[int]) -> tuple[int, ...]:
@@ -15,19 +15,6 @@ def _block(ranks: tuple, shape: tuple, point: Sequence[int], dims: Sequence[int]
     for dim in dims:
         places = [place + i * strides[dim] for place in places for i in range(shape[dim])]
     return tuple([ranks[place] for place in places])
-
-
-def _own_group(ranks: tuple, shape: tuple, dims: Sequence[int]) -> ProcessGroup | None:
-    """Every rank makes every group along `dims`, and keeps the one that it is in."""
-    own = None
-    for point in itertools.product(*[range(1 if dim in dims else size) for dim, size in enumerate(shape)]):
-        members = list(_block(ranks, shape, point, dims))
-        if members != sorted(members):
-            raise NotImplementedError(f"Weft lacks meshes whose ranks do not rise along each dimension, as in {members}")
-        made = group.WORLD if len(members) == get_world_size() else new_group(members)
-        if get_rank() in members:
-            own = made
-    return own
 
 
 def _checked_names(names: Sequence[str] | None, count: int) -> tuple[str, ...] | None:
@@ -49,7 +36,9 @@ class DeviceMesh:
         if not ranks or len(set(ranks)) != len(ranks) or not 0 <= min(ranks) <= max(ranks) < get_world_size():
             raise RuntimeError(f"a mesh needs different ranks of the world of {get_world_size()}, not {list(ranks)}")
         names = _checked_names(mesh_dim_names, len(shape))
-        self._describe(device_type, ranks, shape, names, [_own_group(ranks, shape, [dim]) for dim in range(len(shape))])
+        self._describe(device_type, ranks, shape, names, [])
+        if self._point is not None:
+            self._groups = tuple([make_group(_block(ranks, shape, self._point, [dim])) for dim in range(len(shape))])
         self._root, self._root_dims = self, tuple(range(len(shape)))
         # These are made now, so that taking one inside a compiled function changes nothing.
         self._lines = {name: self._select([dim]) for dim, name in enumerate(names or ()) if self._point is not None}
@@ -83,8 +72,7 @@ class DeviceMesh:
         root, name = self._root, mesh_dim_name or "_".join(self.mesh_dim_names)
         if name not in root._lines:
             line = root._lines[name] = object.__new__(DeviceMesh)
-            own = _own_group(root._ranks, root.shape, self._root_dims)
-            line._describe(self.device_type, self._ranks, (self.size(),), (name,), [own])
+            line._describe(self.device_type, self._ranks, (self.size(),), (name,), [make_group(self._ranks)])
             line._root, line._root_dims, line._lines = line, (0,), {name: line}
         if root._lines[name]._ranks != self._ranks:
             raise ValueError(f"the name {name!r} already stands for other ranks")

@@ -26,7 +26,7 @@ def eye_(tensor: Tensor) -> Tensor:
     if tensor.dim() != 2:
         raise ValueError(f"init.eye_ needs two dimensions, not {tensor.dim()}")
     with weft.no_grad():
-        return tensor.copy_(weft.eye(*tensor.shape, device=tensor.device))
+        return tensor.copy_(tensor.new_ones(tensor.shape).tril().triu())
 
 
 def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None) -> Tensor:

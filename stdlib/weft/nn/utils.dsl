@@ -2,10 +2,15 @@
 
 import weft
 from weft._lacking import missing_names
+from weft._native import _Wrapper
 
 
 def _as_list(tensors: Tensor | Iterable[Tensor]) -> list[Tensor]:
     return [tensors] if weft.is_tensor(tensors) else list(tensors)
+
+
+def _local(tensor: Tensor) -> Tensor:
+    return tensor._local if isinstance(tensor, _Wrapper) else tensor
 
 
 def _gradients(parameters: Tensor | Iterable[Tensor]) -> list[Tensor]:
@@ -22,8 +27,12 @@ def get_total_norm(
     tensors, order = _as_list(tensors), float(norm_type)
     if not tensors:
         return weft.tensor(0.0)
+    spread = [tensor for tensor in tensors if isinstance(tensor, _Wrapper)]
     with weft.no_grad():
-        total = weft.stack([tensor.norm(order) for tensor in tensors]).norm(order)
+        if spread:
+            total = spread[0]._total_norm(tensors, order)
+        else:
+            total = weft.stack([tensor.norm(order) for tensor in tensors]).norm(order)
     if error_if_nonfinite and not total.isfinite():
         raise RuntimeError(f"the total norm of order {order} is non-finite, so the gradients cannot be clipped")
     return total
@@ -40,10 +49,10 @@ def clip_grad_norm_(
     gradients = _gradients(parameters)
     total = get_total_norm(gradients, norm_type, error_if_nonfinite)
     # Multiplying by 1 costs less than the graph break that a test of the norm would be.
-    factor = (max_norm / (total + 1e-6)).clamp(max=1.0)
+    factor = (max_norm / (_local(total) + 1e-6)).clamp(max=1.0)
     with weft.no_grad():
         for gradient in gradients:
-            gradient.mul_(factor)
+            _local(gradient).mul_(factor)
     return total
 
 

@@ -56,7 +56,7 @@ class _Region:
 
     def recompute(self) -> None:
         args, saved = list(self.args), []
-        for i, tensor in zip(self.places, self.keeper._saved_tensors() if self.keeper else ()):
+        for i, tensor in zip(self.places, self.keeper.saved_tensors if self.keeper else ()):
             args[i] = tensor
 
         def keep(tensor: Tensor) -> Tensor:
