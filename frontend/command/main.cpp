@@ -98,6 +98,7 @@ int run_script(const CommandLine& command_line) {
   frontend::compile_settings = {.eager = command_line.options.eager, .options = {.verify = command_line.options.verify}};
   const auto failure = attempt([&] {
     lang::start_language(standard_library());
+    share_standard_output();
     frontend::register_tensor_library();
     frontend::register_collectives();
     lang::set_program_arguments(command_line.script);

@@ -1,10 +1,12 @@
 #include "frontend/command/ranks.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 
+#include "lang/builtins/files/file.h"
 #include "lang/vm/frames.h"
 #include "lang/vm/safe_points.h"
 #include "runtime/collectives/groups.h"
@@ -38,9 +40,12 @@ void become_rank(const RunOptions& options) {
   }
 }
 
+void share_standard_output() {
+  if (runtime::find_group(0).size() > 1) lang::original_stream(STDOUT_FILENO).flush_each_line();
+}
+
 void report_failure(int status, const std::string& error) {
-  // A script that exits by itself most often does so on every rank, and rank 0 may still have something to print.
-  const runtime::Verdict verdict = runtime::fail_job(status, error.empty());
+  const runtime::Verdict verdict = runtime::fail_job(status, error.empty() || status == kInterrupted);
   const runtime::Group& world = runtime::find_group(0);
   std::string text = error;
   if (!error.empty() && world.size() > 1) {

@@ -9,6 +9,10 @@ namespace weft {
 // Throws std::runtime_error.
 void become_rank(const RunOptions& options);
 
+// Makes a rank write whole lines, at once: they then neither mix with another rank's nor are lost when the job is ended.
+// The language must have started.
+void share_standard_output();
+
 // Ends the job with `status`, which is not zero. Of all the ranks that fail, one shows its `error`, which may be empty.
 void report_failure(int status, const std::string& error);
 

@@ -112,8 +112,8 @@ void finish_job() {
   if (joined != nullptr) joined->finish();
 }
 
-Verdict fail_job(int status, bool waits_for_all) {
-  return joined != nullptr ? joined->fail(status, waits_for_all) : Verdict::Unanimous;
+Verdict fail_job(int status, bool is_orderly) {
+  return joined != nullptr ? joined->fail(status, is_orderly) : Verdict::Unanimous;
 }
 
 std::string describe_mpi() {

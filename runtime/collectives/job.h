@@ -41,8 +41,9 @@ enum class Verdict : uint8_t {
 };
 
 // Ends the job, and returns in only one of the ranks that call it, which shows its error and then exits with `status`.
-// `waits_for_all` gives the others a moment to come to the same end. With one rank it just returns.
-Verdict fail_job(int status, bool waits_for_all);
+// An orderly end, by Ctrl-C or `sys.exit`, most often comes to all ranks, so it gives them a few seconds to clean up.
+// With one rank it just returns.
+Verdict fail_job(int status, bool is_orderly);
 
 // "Open MPI v4.1.4", or why there is none.
 std::string describe_mpi();

@@ -12,9 +12,12 @@ using namespace std::chrono_literals;
 
 // A wait this long is announced, so that the ranks can find deadlocks and say who holds up whom.
 constexpr std::chrono::duration<double> kLongWait = 1s;
-// After a failure: how long its rank waits for the others' answers, and how long they outlive it where no launcher ends them.
+// After a failure: how long the other ranks get to print or to clean up, how long their answers may take, and how long they
+// live on where no launcher ends them.
+constexpr auto kGraceAfterError = 250ms;
+constexpr auto kGraceAfterExit = 5s;
 constexpr auto kAnswerTime = 2s;
-constexpr auto kLastMoments = 5s;
+constexpr auto kLastMoments = 7s;
 
 // The background thread's sleeps: while data moves, while calls are open or were a moment ago, and otherwise.
 constexpr auto kDataNap = 50us;
@@ -88,10 +91,12 @@ void MpiCommunicator::finish() {
   std::unique_lock lock = take_over();
   if (breakdown_) throw DistError(*breakdown_);
   board_.peers.announce({.kind = Notice::Kind::Finished});
+  while (const std::shared_ptr<Ticket> ticket = board_.untold_error(false) ? nullptr : board_.find_open_ticket()) {
+    wait_until_over(*ticket);
+  }
+  if (const std::optional<std::string> error = board_.untold_error(false)) raise(*error);
   // No timeout: the others may have long work of their own left.
-  while (true) {
-    if (const std::optional<std::string> error = board_.untold_error(false)) raise(*error);
-    if (board_.is_idle() && board_.peers.have_all_finished() && board_.mailbox.has_sent_all()) break;
+  while (!board_.is_idle() || !board_.peers.have_all_finished()) {
     settings_.check_interrupt();
     drive();
   }
@@ -106,14 +111,15 @@ void MpiCommunicator::finish() {
   mpi().finalize();
 }
 
-Verdict MpiCommunicator::fail(int status, bool waits_for_all) {
+Verdict MpiCommunicator::fail(int status, bool is_orderly) {
   const auto lock = take_over();
   Peers& peers = board_.peers;
-  if (!breakdown_) advance();
+  breakdown_.reset();
+  advance();
   peers.announce_failure(status);
-  const Clock::time_point deadline = Clock::now() + kAnswerTime;
-  const auto is_decided = [&] { return peers.have_all_answered() && (!waits_for_all || peers.have_all_failed_with(status)); };
-  while (!is_decided() && Clock::now() < deadline) drive();
+  const Clock::time_point since = Clock::now();
+  while (!peers.have_all_stopped() && Clock::now() < since + (is_orderly ? kGraceAfterExit : kGraceAfterError)) drive();
+  while (!peers.have_all_answered() && Clock::now() < since + kAnswerTime) drive();
   // Until the launcher or `advance` ends this process.
   while (!peers.is_spokesman()) drive();
   is_stopping_ = true;
@@ -128,7 +134,8 @@ std::unique_lock<std::mutex> MpiCommunicator::take_over() {
 }
 
 bool MpiCommunicator::advance() {
-  const bool happened = !breakdown_ && board_.advance();
+  const bool has_heard = !breakdown_ && board_.read_notices();
+  const bool happened = (!breakdown_ && board_.move_data()) || has_heard;
   const Clock::time_point now = Clock::now();
   if (happened) last_event_ = now;
   const std::optional<Peers::Failure>& failure = board_.peers.first_failure();
@@ -167,8 +174,11 @@ void MpiCommunicator::wait_until_over(Ticket& ticket) {
       if (breakdown_) raise(*breakdown_);
       drive();
       settings_.check_interrupt();
+      const Seconds waited = Clock::now() - since;
+      if (ticket.is_over || waited < std::min(kLongWait, Seconds(settings_.timeout_seconds / 2))) continue;
+      if (!std::exchange(is_announced, true)) announce_long_wait(ticket);
+      check_arrivals(ticket, waited);
       check_data_moves(ticket);
-      check_patience(ticket, since, is_announced);
     }
   } catch (...) {
     take_back();
@@ -177,28 +187,33 @@ void MpiCommunicator::wait_until_over(Ticket& ticket) {
   take_back();
 }
 
-void MpiCommunicator::check_patience(Ticket& ticket, Clock::time_point since, bool& is_announced) {
-  const Seconds waited = Clock::now() - since;
-  const Seconds timeout(settings_.timeout_seconds);
-  if (ticket.is_over || ticket.payload || waited < std::min(kLongWait, timeout / 2)) return;
-  const std::vector<int> absent = board_.absent_ranks(ticket);
-  if (!std::exchange(is_announced, true)) {
-    board_.peers.announce({.kind = Notice::Kind::Blocked, .call = ticket.call, .numbers = absent});
-  }
+void MpiCommunicator::announce_long_wait(const Ticket& ticket) {
+  std::vector<int> awaited = ticket.payload ? std::vector{ticket.payload->awaited_rank()} : board_.absent_ranks(ticket);
+  board_.peers.announce({.kind = Notice::Kind::Blocked, .call = ticket.call, .numbers = std::move(awaited)});
+}
+
+void MpiCommunicator::check_arrivals(const Ticket& ticket, Seconds waited) {
+  if (ticket.payload) return;
   const int rank = ticket.call.rank;
   if (const std::optional<int> other = board_.find_deadlock(ticket)) {
     raise(fmt::format("rank {0} and rank {2} wait for each other in different calls\n  rank {0}: {1}\n  rank {2}: {3}", rank,
                       to_string(ticket.call), *other, to_string(*board_.peers.blocking_call(*other))));
   }
-  if (waited < timeout) return;
-  raise(fmt::format("timed out after {:g} s (see --timeout): {} did not join rank {} in {}{}", timeout.count(),
-                    name_ranks(absent), rank, to_string(ticket.call), board_.peers.explain_absence(absent[0])));
+  if (waited.count() < settings_.timeout_seconds) return;
+  const std::vector<int> absent = board_.absent_ranks(ticket);
+  raise(fmt::format("{}: {} did not join rank {} in {}{}", describe_timeout(), name_ranks(absent), rank, to_string(ticket.call),
+                    board_.peers.explain_absence(absent[0])));
 }
 
 void MpiCommunicator::check_data_moves(const Ticket& ticket) {
   if (!ticket.payload || Clock::now() - last_event_ < Seconds(settings_.timeout_seconds)) return;
-  breakdown_ = fmt::format("timed out after {:g} s (see --timeout): rank {} stopped in the middle of rank {}'s {}",
-                           settings_.timeout_seconds, ticket.payload->awaited_rank(), ticket.call.rank, to_string(ticket.call));
+  const int awaited = ticket.payload->awaited_rank();
+  breakdown_ = fmt::format("{}: rank {} stopped exchanging data with rank {} in {}{}", describe_timeout(), awaited,
+                           ticket.call.rank, to_string(ticket.call), board_.peers.explain_absence(awaited));
+}
+
+std::string MpiCommunicator::describe_timeout() const {
+  return fmt::format("timed out after {:g} s (see --timeout)", settings_.timeout_seconds);
 }
 
 void MpiCommunicator::raise(const std::string& message) {

@@ -23,7 +23,7 @@ class MpiCommunicator final : public Communicator {
 
   // See finish_job and fail_job.
   void finish();
-  Verdict fail(int status, bool waits_for_all);
+  Verdict fail(int status, bool is_orderly);
 
  private:
   using Clock = Peers::Clock;
@@ -34,8 +34,10 @@ class MpiCommunicator final : public Communicator {
   void drive();
   void drive_in_background();
   void wait_until_over(Ticket& ticket);
-  void check_patience(Ticket& ticket, Clock::time_point since, bool& is_announced);
+  void announce_long_wait(const Ticket& ticket);
+  void check_arrivals(const Ticket& ticket, Seconds waited);
   void check_data_moves(const Ticket& ticket);
+  std::string describe_timeout() const;
   [[noreturn]] void raise(const std::string& message);
   const std::string& place_of(int64_t source);
 
@@ -47,7 +49,7 @@ class MpiCommunicator final : public Communicator {
   std::atomic<bool> is_wanted_ = false;
   Switchboard board_;
   Clock::time_point last_event_ = Clock::now();
-  // Set once data has stalled half-way. MPI cannot take a message back, so it must never be driven again.
+  // Set once data has stalled half-way. MPI cannot take a message back, so it is driven again only to end the job.
   std::optional<std::string> breakdown_;
   bool is_dozing_ = false;
   bool is_stopping_ = false;

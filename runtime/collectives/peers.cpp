@@ -77,6 +77,10 @@ void Peers::announce_failure(int status) {
 
 bool Peers::have_all_answered() const { return std::ranges::all_of(peers_, &Peer::has_answered); }
 
+bool Peers::have_all_stopped() const {
+  return std::ranges::all_of(peers_, [](const Peer& peer) { return peer.failure_status || peer.has_finished || peer.blocked; });
+}
+
 bool Peers::is_spokesman() const { return std::ranges::find(peers_, true, &Peer::failed_first) - peers_.begin() == rank_; }
 
 bool Peers::have_all_failed_with(int status) const {

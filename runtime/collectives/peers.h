@@ -27,7 +27,7 @@ class Peers {
   bool have_all_settled() const;
   // The call in which a rank has long been waiting, or null.
   const Call* blocking_call(int rank) const;
-  // A line on whom it waits for, and so on down the chain. Empty for a rank that is not known to be waiting.
+  // For a rank that is itself waiting, a line on whom for, and so on down the chain.
   std::string explain_absence(int rank) const;
 
   const std::optional<Failure>& first_failure() const { return first_failure_; }
@@ -35,6 +35,8 @@ class Peers {
   // once every rank has answered, all of those ranks know each other.
   void announce_failure(int status);
   bool have_all_answered() const;
+  // Whether every rank has failed, has finished or is stuck.
+  bool have_all_stopped() const;
   bool is_spokesman() const;
   bool have_all_failed_with(int status) const;
 

@@ -51,56 +51,70 @@ std::shared_ptr<Ticket> Switchboard::open(Call call, std::span<const std::byte> 
   ticket->call.tag = kNoticeTag + 1 + (kTagsPerCall * static_cast<int>(next_serial_++ % kTagCycle));
   heard_[ticket->call.key][ticket->call.rank] = ticket->call;
   mailbox.send({.call = ticket->call}, ticket->ranks);
-  return open_.emplace_back(std::move(ticket));
+  unmatched_[ticket->call.key] = ticket;
+  match(ticket->call.key);
+  return ticket;
 }
 
-bool Switchboard::advance() {
-  bool happened = false;
-  while (std::optional<Notice> notice = mailbox.receive()) {
+bool Switchboard::read_notices() {
+  bool has_heard = false;
+  while (const std::optional<Notice> notice = mailbox.receive()) {
+    has_heard = true;
     peers.hear(*notice);
-    if (notice->kind == Notice::Kind::Started) heard_[notice->call.key][notice->call.rank] = notice->call;
-    happened = true;
+    if (notice->kind == Notice::Kind::Started) {
+      heard_[notice->call.key][notice->call.rank] = notice->call;
+      match(notice->call.key);
+    } else if (notice->kind == Notice::Kind::Finished) {
+      for (auto next = unmatched_.begin(); next != unmatched_.end();) match(next++->first);
+    }
   }
-  for (const std::shared_ptr<Ticket>& ticket : open_) {
-    happened |= advance(*ticket);
-    if (ticket->error && ticket->serial >= excused_before_) failed_.push_back(ticket);
-  }
-  open_.remove_if([](const std::shared_ptr<Ticket>& ticket) { return ticket->is_over; });
-  return happened;
+  return has_heard;
 }
 
-bool Switchboard::advance(Ticket& ticket) {
-  const bool has_matched = !ticket.payload && match(ticket);
-  if (!ticket.payload) return has_matched;
-  const bool has_moved = ticket.payload->advance();
-  if (ticket.payload->is_done()) {
-    ticket.payload.reset();
-    ticket.is_over = true;
+bool Switchboard::move_data() {
+  bool has_moved = false;
+  for (const std::shared_ptr<Ticket>& ticket : moving_) {
+    has_moved |= ticket->payload->advance();
+    ticket->is_over = ticket->payload->is_done();
+    if (ticket->is_over) ticket->payload.reset();
   }
-  return has_matched || has_moved;
+  return moving_.remove_if([](const std::shared_ptr<Ticket>& ticket) { return ticket->is_over; }) > 0 || has_moved;
+}
+
+void Switchboard::match(CallKey key) {
+  const auto found = unmatched_.find(key);
+  if (found == unmatched_.end()) return;
+  std::vector<int> finished = absent_ranks(*found->second);
+  const bool is_complete = finished.empty();
+  std::erase_if(finished, [&](int rank) { return !peers.has_finished(rank); });
+  if (!is_complete && finished.empty()) return;
+  const std::shared_ptr<Ticket> ticket = unmatched_.extract(found).mapped();
+  judge(*ticket, finished);
+  ticket->is_over = ticket->error.has_value();
+  if (!ticket->is_over) {
+    ticket->payload.emplace(ticket->calls, ticket->place, ticket->input, ticket->output);
+    moving_.push_back(ticket);
+  } else if (ticket->serial >= excused_before_) {
+    failed_.push_back(ticket);
+  }
 }
 
 // Every rank sees the same calls and so comes to the same verdict. After an error they are still in step.
-bool Switchboard::match(Ticket& ticket) {
-  std::vector<int> finished = absent_ranks(ticket);
-  const bool is_complete = finished.empty();
-  std::erase_if(finished, [&](int rank) { return !peers.has_finished(rank); });
-  if (!is_complete && finished.empty()) return false;
+void Switchboard::judge(Ticket& ticket, std::span<const int> finished) {
   std::map<int, Call> calls = std::move(heard_.extract(ticket.call.key).mapped());
-  if (is_complete) {
-    for (const int rank : ticket.ranks) ticket.calls.push_back(std::move(calls[rank]));
-    ticket.error = find_disagreement(ticket.calls);
-  } else {
+  if (!finished.empty()) {
     ticket.error =
         fmt::format("{} finished without joining rank {} in {}", name_ranks(finished), ticket.call.rank, to_string(ticket.call));
+    return;
   }
-  ticket.is_over = ticket.error.has_value();
-  if (!ticket.is_over) ticket.payload.emplace(ticket.calls, ticket.place, ticket.input, ticket.output);
-  return true;
+  for (const int rank : ticket.ranks) ticket.calls.push_back(std::move(calls[rank]));
+  ticket.error = find_disagreement(ticket.calls);
 }
 
-bool Switchboard::is_moving_data() const {
-  return std::ranges::any_of(open_, [](const std::shared_ptr<Ticket>& ticket) { return ticket->payload.has_value(); });
+std::shared_ptr<Ticket> Switchboard::find_open_ticket() const {
+  if (!moving_.empty()) return moving_.front();
+  const auto found = std::ranges::find_if(unmatched_, [&](const auto& entry) { return entry.second->serial >= excused_before_; });
+  return found != unmatched_.end() ? found->second : nullptr;
 }
 
 std::vector<int> Switchboard::absent_ranks(const Ticket& ticket) const {

@@ -37,11 +37,14 @@ class Switchboard {
   Switchboard(int rank, int world_size);
 
   std::shared_ptr<Ticket> open(Call call, std::span<const std::byte> input, std::span<std::byte> output);
-  // True if anything happened.
-  bool advance();
+  // Each is true if anything happened.
+  bool read_notices();
+  bool move_data();
 
-  bool is_idle() const { return open_.empty(); }
-  bool is_moving_data() const;
+  bool is_idle() const { return unmatched_.empty() && moving_.empty(); }
+  bool is_moving_data() const { return !moving_.empty(); }
+  // One that is not over, and whose error would need telling. Null if there is none.
+  std::shared_ptr<Ticket> find_open_ticket() const;
   // Those that have not made their call yet.
   std::vector<int> absent_ranks(const Ticket& ticket) const;
   // A rank that `ticket` needs, and that waits in turn for a call that this rank has not made.
@@ -56,10 +59,11 @@ class Switchboard {
   Peers peers;
 
  private:
-  bool advance(Ticket& ticket);
-  bool match(Ticket& ticket);
+  void match(CallKey key);
+  void judge(Ticket& ticket, std::span<const int> finished);
 
-  std::list<std::shared_ptr<Ticket>> open_;
+  std::map<CallKey, std::shared_ptr<Ticket>> unmatched_;
+  std::list<std::shared_ptr<Ticket>> moving_;
   std::vector<std::shared_ptr<Ticket>> failed_;
   std::map<uint64_t, uint64_t> next_sequence_;    // by channel
   std::map<CallKey, std::map<int, Call>> heard_;  // by rank

@@ -33,6 +33,7 @@ class File final : public Object {
   static File* from(const Value& value);
 
   const FileSettings& settings() const { return settings_; }
+  void flush_each_line() { settings_.flushing = FileSettings::Flushing::EachLine; }
   bool is_closed() const { return stream_->is_closed(); }
   // Raises ValueError once the file is closed.
   Stream& stream();
