@@ -110,7 +110,7 @@ class Bench {
       peak = std::max(peak, peak_rate());
     }
     const double shortest = static_cast<double>(work) / peak;
-    fmt::print("{:<40}warm{:>10.2f} us{:>4.0f}%   cold{:>10.2f} us{:>4.0f}%   of {:.0f} GFLOP/s\n", name, warm * 1e6,
+    fmt::print("{:<42}warm{:>10.2f} us{:>4.0f}%   cold{:>10.2f} us{:>4.0f}%   of {:.0f} GFLOP/s\n", name, warm * 1e6,
                100 * shortest / warm, cold * 1e6, 100 * shortest / cold, peak * 2e-9);
   }
 

@@ -1,70 +1,16 @@
-// Cuts a product into blocks for the caches. A pass keeps some of b in the second-level cache, while all the rows of a go by.
-// Each thread packs for itself, so there is nothing to wait for. A copy costs about five cycles for each cache line, so an
-// operand is read in place wherever its layout allows.
-#include <unistd.h>
-
+// Runs a product's passes, blocks and groups. Each thread packs for itself, so there is nothing to wait for.
 #include <algorithm>
 
 #include "runtime/kernels/loops/scratch.h"
 #include "runtime/kernels/loops/target.h"
+#include "runtime/kernels/products/blocking.h"
 #include "runtime/kernels/products/lookahead.h"
-#include "runtime/kernels/products/product.h"
 
 WEFT_BEGIN_AVX2
 namespace weft::runtime {
 namespace {
 
-constexpr int64_t kLineBytes = 64;
 constexpr int64_t kStagedRows = 768;
-// Operands of less than this in all are not worth a list of what to fetch.
-constexpr int64_t kFewBytes = 64 << 10;
-
-// The bytes of b in a pass. The rest of the cache holds what is being fetched, and what streams through.
-int64_t pass_bytes() {
-  static const int64_t bytes = std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE) / 3, 128 << 10, 512 << 10);
-  return bytes;
-}
-
-// The smallest multiple of `unit` that covers `count` in as few pieces as `most` does.
-int64_t even_share(int64_t count, int64_t most, int64_t unit) {
-  return count <= most ? count : round_up(divide_up(count, divide_up(count, most)), unit);
-}
-
-struct Blocking {
-  Blocking(const ProductKernels& kernels, const Product& product, int64_t pass_depth) : depth(pass_depth) {
-    const auto size = static_cast<int64_t>(size_of(kernels.dtype));
-    const bool transposed = has_dense_columns(product.a);
-    rows = transposed ? 64 : depth <= 128 ? 96 : 48;
-    group = kSegmentBytes / size;
-    const bool fits = depth * product.columns * size <= pass_bytes();
-    columns = fits ? product.columns
-                   : even_share(product.columns, std::max<int64_t>(pass_bytes() / (depth * kSegmentBytes), 1) * group, group);
-
-    // Lines that lie far apart crowd into a few sets of the caches, which matters if many tiles read them.
-    const int64_t a_step = product.a.column_stride * size, b_step = product.b.row_stride * size;
-    const int64_t tile_bytes = kernels.tile_columns() * size;
-    const bool a_is_compact = a_step <= (transposed ? 512 : size);
-    a_in_place = product.a.dtype == kernels.dtype &&
-                 (a_is_compact || (transposed && columns <= (a_step <= 2048 ? 4 : 2) * kernels.tile_columns()));
-    const bool b_is_aligned = (reinterpret_cast<uintptr_t>(product.b.data) | b_step) % kLineBytes == 0;
-    const bool b_is_compact = b_step <= tile_bytes || (a_is_compact && b_step <= 4 * tile_bytes && product.rows <= 256);
-    b_in_place = product.b.has_dense_rows_of(kernels.dtype) &&
-                 (product.rows <= 2 * kTileRows || (b_is_compact && (b_is_aligned || product.rows <= rows)));
-    looks_ahead = ((product.rows + product.columns) * product.depth + product.rows * product.columns) * size > kFewBytes;
-  }
-
-  // The last block takes a few more rows, where they would make a poor block of their own.
-  int64_t most_rows() const { return rows + rows / 2; }
-  int64_t rows_from(int64_t row, int64_t count) const { return count - row <= most_rows() ? count - row : rows; }
-
-  int64_t depth;    // of a pass
-  int64_t columns;  // of a pass
-  int64_t rows;     // of a block
-  int64_t group;    // the columns of a block that are packed and multiplied in one go
-  bool a_in_place;
-  bool b_in_place;
-  bool looks_ahead;
-};
 
 // The product's output has dense rows of the kernels' dtype, and so has its addend.
 class Passes {
@@ -77,7 +23,7 @@ class Passes {
         a_buffer_(blocking_.a_in_place ? 0
                                        : a_stride_ * (has_dense_columns(product.a) ? blocking_.depth : blocking_.most_rows()) *
                                              size_of(kernels.dtype)),
-        b_buffer_((blocking_.columns + blocking_.group) * blocking_.depth * size_of(kernels.dtype)) {}
+        b_buffer_(round_up(blocking_.columns, kernels.tile_columns()) * blocking_.depth * size_of(kernels.dtype)) {}
 
   void run(const Product& following) {
     Product pass = pass_from(product_, 0, 0);
@@ -204,15 +150,6 @@ void multiply_through_buffer(const ProductKernels& kernels, const Product& produ
 }
 
 }  // namespace
-
-int64_t pass_depth_for(const Product& product) {
-  constexpr int64_t kFew = 64;
-  // With few rows, most time goes into reading b, which is fastest along whole rows. With few columns, the same holds for a.
-  if (product.rows <= kFew && product.b.column_stride == 1 && product.columns > 4 * kFew) return even_share(product.depth, 64, 4);
-  // Each step through a transposed a takes a cache line of its own.
-  if (has_dense_columns(product.a)) return even_share(product.depth, 128, 4);
-  return even_share(product.depth, product.columns <= kFew ? 1024 : 256, 4);
-}
 
 void multiply_in_blocks(const ProductKernels& kernels, const Product& product, int64_t pass_depth, const Product& following) {
   if (product.out.has_dense_rows_of(kernels.dtype)) return multiply_into_dense_rows(kernels, product, pass_depth, following);

@@ -5,6 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "runtime/kernels/products/blocking.h"
+
 namespace weft::runtime {
 namespace {
 

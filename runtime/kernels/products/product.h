@@ -44,9 +44,6 @@ void multiply_in_strips(const ProductKernels& kernels, const Product& product, b
 // It ends by fetching the start of `following`, which has no rows if the thread's next product is unknown.
 void multiply_in_blocks(const ProductKernels& kernels, const Product& product, int64_t pass_depth, const Product& following);
 
-// How many terms of each sum a pass adds. It decides the rounding, so all the parts of a product take that of the whole.
-int64_t pass_depth_for(const Product& product);
-
 // Which operand is lower triangular, as under a causal mask. Tiles pass over the rest of it, but for up to a vector's worth
 // of elements in each row: those of an a must be zeros.
 enum class Triangle : uint8_t { None, Out, A, TransposedA };
