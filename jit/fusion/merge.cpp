@@ -47,7 +47,8 @@ std::optional<Alignment> align(Kernel& kernel, Kernel& later) {
   if (count.same(ir::element_count(kernel.sizes()))) return align(kernel, later, false);
   Size rows = 1;
   for (const Dimension& dimension : kernel.dimensions) rows *= dimension.inner ? 1 : dimension.size;
-  if (kernel.has_rows && !later.has_rows && count.same(rows)) return align(kernel, later, true);
+  // Chunks that suit a total over the rows are too few for the rows' own work.
+  if (kernel.has_rows && !later.has_rows && !later.chunks && count.same(rows)) return align(kernel, later, true);
   return std::nullopt;
 }
 

@@ -30,7 +30,7 @@ class Lowering {
     builder_.finish();
     result_.origins.resize(builder_.plan.steps.size());
     std::ranges::reverse(builder_.plan.undos);
-    plan_memory(builder_.plan, handovers_);
+    plan_memory(builder_.plan, offers_);
     result_.plan = std::move(builder_.plan);
     return std::move(result_);
   }
@@ -100,7 +100,7 @@ class Lowering {
   }
 
   void offer(const ir::Buffer* operand, const ir::Buffer* result) {
-    handovers_.emplace(builder_.plan.steps.size(), Handover{builder_.block_of(operand), builder_.block_of(result)});
+    offers_.emplace(builder_.plan.steps.size(), plan::Handover{builder_.block_of(operand), builder_.block_of(result)});
   }
 
   void lower_literal(const ir::Node& node) {
@@ -136,7 +136,7 @@ class Lowering {
 
   PlanBuilder builder_;
   bool verify_;
-  Handovers handovers_;
+  Offers offers_;
   std::map<const ir::Node*, plan::Wait> waits_;
   Lowered result_;
 };

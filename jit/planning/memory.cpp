@@ -84,41 +84,53 @@ std::vector<Life> find_lives(const Plan& plan) {
   return lives;
 }
 
+// The extra line keeps arrays whose sizes are powers of two from falling into the same cache sets.
+size_t arena_bytes(const Plan& plan, BlockId id) {
+  const auto bytes = static_cast<size_t>(plan.initial_slots[plan.blocks[id].bytes].integer);
+  return (bytes + 2 * kAlignment - 1) / kAlignment * kAlignment;
+}
+
+// Takes up an offer if the operand dies in the step and the result, which is like it, is born there.
+void hand_over(Plan& plan, Step& step, const Handover& offer) {
+  const Block& operand = plan.blocks[offer.operand];
+  Block& result = plan.blocks[offer.result];
+  const auto has = [](const std::vector<BlockId>& blocks, BlockId id) { return std::ranges::count(blocks, id) > 0; };
+  if (operand.kind != result.kind || operand.bytes != result.bytes || !has(step.allocates, offer.result)) return;
+  if (!has(step.releases, offer.operand) || has(step.allocates, offer.operand)) return;
+  std::erase(step.allocates, offer.result);
+  std::erase(step.releases, offer.operand);
+  if (result.kind == Block::Kind::Arena) {
+    result.place = operand.place;
+  } else {
+    step.handovers.push_back(offer);
+  }
+}
+
 }  // namespace
 
-void plan_memory(Plan& plan, const Handovers& handovers) {
+void plan_memory(Plan& plan, const Offers& offers) {
   // Outputs that no step writes are allocated here, after their sizes are computed.
   plan.steps.push_back({.action = Compute{}});
   const std::vector<Life> lives = find_lives(plan);
-  std::vector<std::vector<BlockId>> births(plan.steps.size());
-  std::vector<std::vector<BlockId>> deaths(plan.steps.size());
   for (BlockId id = 0; id < lives.size(); ++id) {
     const Block::Kind kind = plan.blocks[id].kind;
-    const size_t first = lives[id].first;
-    const size_t last = std::max(first, lives[id].last);
-    if (kind == Block::Kind::Output || kind == Block::Kind::Dynamic) plan.steps[first].allocates.push_back(id);
-    if (kind == Block::Kind::Dynamic) plan.steps[last].releases.push_back(id);
-    if (kind != Block::Kind::Arena) continue;
-    births[first].push_back(id);
-    deaths[last].push_back(id);
+    if (kind == Block::Kind::Input || kind == Block::Kind::Constant) continue;
+    plan.steps[lives[id].first].allocates.push_back(id);
+    if (kind != Block::Kind::Output) plan.steps[std::max(lives[id].first, lives[id].last)].releases.push_back(id);
   }
-  // The extra line keeps arrays whose sizes are powers of two from falling into the same cache sets.
-  const auto bytes_of = [&](BlockId id) {
-    return (static_cast<size_t>(plan.initial_slots[plan.blocks[id].bytes].integer) + 2 * kAlignment - 1) / kAlignment *
-           kAlignment;
-  };
   Arena arena;
-  for (size_t step = 0; step < plan.steps.size(); ++step) {
-    for (auto [entry, end] = handovers.equal_range(step); entry != end; ++entry) {
-      const auto [operand, result] = entry->second;
-      if (std::ranges::count(births[step], result) == 0 || std::ranges::count(deaths[step], operand) == 0) continue;
-      if (lives[operand].first == step || bytes_of(operand) != bytes_of(result)) continue;
-      plan.blocks[result].place = plan.blocks[operand].place;
-      std::erase(births[step], result);
-      std::erase(deaths[step], operand);
+  const auto is_in_arena = [&](BlockId id) { return plan.blocks[id].kind == Block::Kind::Arena; };
+  for (size_t number = 0; number < plan.steps.size(); ++number) {
+    Step& step = plan.steps[number];
+    for (auto [entry, end] = offers.equal_range(number); entry != end; ++entry) hand_over(plan, step, entry->second);
+    for (const BlockId id : step.allocates) {
+      if (is_in_arena(id)) plan.blocks[id].place = arena.take(arena_bytes(plan, id));
     }
-    for (const BlockId id : births[step]) plan.blocks[id].place = arena.take(bytes_of(id));
-    for (const BlockId id : deaths[step]) arena.give_back(plan.blocks[id].place, bytes_of(id));
+    for (const BlockId id : step.releases) {
+      if (is_in_arena(id)) arena.give_back(plan.blocks[id].place, arena_bytes(plan, id));
+    }
+    std::erase_if(step.allocates, is_in_arena);
+    std::erase_if(step.releases, is_in_arena);
   }
   plan.arena_bytes = arena.size();
 }

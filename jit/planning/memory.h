@@ -7,15 +7,10 @@
 
 namespace weft::jit {
 
-// Within one step, `result` may lie exactly where `operand` does.
-struct Handover {
-  runtime::plan::BlockId operand = 0;
-  runtime::plan::BlockId result = 0;
-};
-
-using Handovers = std::multimap<size_t, Handover>;  // by step
+// For each step, the handovers that would do it no harm.
+using Offers = std::multimap<size_t, runtime::plan::Handover>;
 
 // Gives Arena blocks their places, and has each other block allocated by the first step that uses it and released by the last.
-void plan_memory(runtime::plan::Plan& plan, const Handovers& handovers);
+void plan_memory(runtime::plan::Plan& plan, const Offers& offers);
 
 }  // namespace weft::jit

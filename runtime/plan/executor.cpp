@@ -76,6 +76,10 @@ bool Executor::run_steps(std::span<Memory> outputs) {
   for (step_ = 0; step_ < plan_.steps.size(); ++step_) {
     const Step& step = plan_.steps[step_];
     const auto start = seconds_.empty() ? Clock::time_point() : Clock::now();
+    for (const auto& [operand, result] : step.handovers) {
+      allocations_[result] = std::move(allocations_[operand]);
+      addresses_[result] = addresses_[operand];
+    }
     for (const BlockId id : step.allocates) {
       const Block& block = plan_.blocks[id];
       if (integer(block.bytes) < 0) return false;

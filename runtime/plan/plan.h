@@ -123,9 +123,16 @@ struct LateFailure {
 
 using Action = std::variant<Launch, Call, Start, Wait, Compute, Read, Require, Compare>;
 
+// A step's result takes the memory of an operand that dies there.
+struct Handover {
+  BlockId operand = kNoBlock;
+  BlockId result = kNoBlock;
+};
+
 struct Step {
   Action action;
-  int64_t source = 0;              // the place in the script, for a step that may fail or communicate
+  int64_t source = 0;  // the place in the script, for a step that may fail or communicate
+  std::vector<Handover> handovers;
   std::vector<BlockId> allocates;  // before the action
   std::vector<BlockId> releases;   // after it
 };

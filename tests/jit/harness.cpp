@@ -94,7 +94,9 @@ class Reference {
       }
       outputs.push_back(view(node.stores_in_place() ? node.target : ir::whole(result)));
     }
-    run_primitive(node.operation, inputs, outputs);
+    // In a world of one, a sum over the ranks is a copy.
+    run_primitive(node.is(Primitive::Collective) ? runtime::Operation{.primitive = Primitive::Write} : node.operation, inputs,
+                  outputs);
   }
 
   const ir::Graph& graph_;

@@ -21,6 +21,7 @@ class Generator {
 
   void run() {
     const bool is_dynamic = chance(3);
+    communicates_ = !is_dynamic && chance(3);
     if (is_dynamic) symbol_ = program_.symbol(kSymbolHint);
     dtype_ = pick({DType::Float32, DType::Float32, DType::Float32, DType::Float64, DType::BFloat16, DType::Float16, DType::Int64,
                    DType::Int32});
@@ -35,6 +36,8 @@ class Generator {
  private:
   int below(int limit) { return static_cast<int>(random_() % limit); }
   bool chance(int odds) { return below(odds) == 0; }
+  // A graph that communicates cannot be taken back.
+  bool may_fail(int odds) { return !communicates_ && chance(odds); }
   template <typename T>
   T pick(std::initializer_list<T> choices) {
     return choices.begin()[below(static_cast<int>(choices.size()))];
@@ -160,7 +163,7 @@ class Generator {
     if (count_of(sizes) > kMostElements) return x;
     Sizes own = sizes;
     for (Size& size : own) size = chance(2) ? 1 : size;
-    const int range = static_cast<int>(count_of({x.sizes()[d]})) + (chance(12) ? 1 : 0);
+    const int range = static_cast<int>(count_of({x.sizes()[d]})) + (may_fail(12) ? 1 : 0);
     const Tensor raw = program_.input(DType::Int64, own, filler(0, range));
     const Tensor positions = program_
                                  .add({.primitive = Primitive::CheckIndex}, {raw, Program::number(x.sizes()[d], DType::Int64)},
@@ -191,11 +194,19 @@ class Generator {
   }
 
   Tensor check(const Tensor& x) {
-    program_.check(program_.apply(Function::Less, {x, Program::number(chance(3) ? 0 : 100, dtype_)}));
+    program_.check(program_.apply(Function::Less, {x, Program::number(may_fail(3) ? 0 : 100, dtype_)}));
     return x;
   }
 
+  Tensor communicate(const Tensor& x) {
+    const Layout layout = ir::contiguous_layout(x.sizes());
+    const Tensor packed =
+        known(ir::is_contiguous(x.layout)) ? x : program_.add({.primitive = Primitive::Pointwise}, {x}, dtype_, layout);
+    return program_.add({.primitive = Primitive::Collective}, {packed}, dtype_, layout);
+  }
+
   void grow() {
+    if (communicates_ && chance(4)) pool_.push_back(communicate(any()));
     using G = Generator;
     const auto step = pick({&G::pointwise, &G::pointwise, &G::pointwise, &G::pointwise, &G::view_of, &G::view_of, &G::view_of,
                             &G::reduce, &G::reduce, &G::reduce, &G::write, &G::write, &G::concatenate, &G::index, &G::multiply,
@@ -207,6 +218,7 @@ class Generator {
   std::mt19937 random_;
   Program program_;
   std::optional<Size> symbol_;
+  bool communicates_ = false;
   DType dtype_ = DType::Float32;
   std::vector<Tensor> pool_;  // each holds integers from -7 to 7, and has no two elements at one address
 };
