@@ -119,6 +119,8 @@ void define_tensor_members(const Library& library) {
   library.define(kCommon, "detach(input)", [](const OpArguments& a) { return alias(a.tensor(0)).value(); });
   library.define(kCommon, "is_inference(input)",
                  [](const OpArguments& a) { return a.tensor(0).has_trait(TensorObject::kInference); });
+  // Only for its identity, which a tensor shares with its views.
+  library.define(kFunction, "_storage(input)", [](const OpArguments& a) { return Value(a.tensor(0).geometry().storage); });
   library.define(kMethod, "detach_(input)", detach_in_place);
   library.define(kMethod, "retain_grad(input)", retain_grad);
   define_method(tensor, "__hash__(self)", [](const Arguments& a) { return lang::identity_hash(a[0]); });

@@ -206,8 +206,11 @@ Value save_tensor(const Tensor& tensor, int output) {
   saved->set(SavedTensor::kSource, source.target);
   saved->set(SavedTensor::kOutput, source.output);
   const Value hooks = modes().get(Modes::kSavedHooks);
-  if (!hooks.is_none()) {
-    saved->set(SavedTensor::kContents, call_hook(hooks.as<Tuple>()[0], saved->get(SavedTensor::kContents)));
+  // A hook declines a tensor by returning NotImplemented.
+  const Value packed =
+      hooks.is_none() ? Value::not_implemented() : call_hook(hooks.as<Tuple>()[0], saved->get(SavedTensor::kContents));
+  if (!packed.is_not_implemented()) {
+    saved->set(SavedTensor::kContents, packed);
     saved->set(SavedTensor::kUnpack, hooks.as<Tuple>()[1]);
   } else if (!tensor.has_trait(TensorObject::kUnversioned)) {
     saved->set(SavedTensor::kVersion, tensor.geometry().storage->get(Storage::kVersion));

@@ -22,19 +22,21 @@ bool derives_from_any(Class* type, const Value& wanted, const char* function) {
 }
 
 // A native class may claim an object of another class, where Python's would do so through a metaclass.
-bool is_claimed(const Value& object, const Value& wanted) {
+bool is_claimed(const Value& object, Class& type) {
   static Str* const name = intern("__counts_as_instance__");
-  if (const auto* choices = wanted.as_if<Tuple>()) {
-    return std::ranges::any_of(choices->items(), [&](const Value& choice) { return is_claimed(object, choice); });
-  }
-  auto* type = wanted.as_if<Class>();
-  if (type == nullptr || !type->native || type->sealed) return false;
-  const Value* hook = type->lookup(name);
+  const Value* hook = type.native && !type.sealed ? type.lookup(name) : nullptr;
   return hook != nullptr && truth(call(*hook, {object}));
 }
 
-Value is_instance_of_any(const Arguments& a) {
-  return derives_from_any(type_of(a[0]), a[1], "isinstance") || is_claimed(a[0], a[1]);
+bool is_instance_of_any(const Value& object, const Value& wanted) {
+  if (auto* type = wanted.as_if<Class>()) return is_instance(object, type) || is_claimed(object, *type);
+  if (const auto* choices = wanted.as_if<Tuple>()) {
+    const RecursionGuard guard;
+    return std::ranges::any_of(choices->items(), [&](const Value& choice) { return is_instance_of_any(object, choice); });
+  }
+  const Value hook = find_special(wanted, intern("__instancecheck__"));
+  return hook.is_unbound() ? derives_from_any(type_of(object), wanted, "isinstance")
+                           : truth(call_special(hook, {wanted, object}));
 }
 
 Value read_attribute(const Arguments& a) {
@@ -85,7 +87,8 @@ Value identity(const Arguments& a) {
 }  // namespace
 
 void install_reflection(Module& builtins) {
-  add_function(builtins, "isinstance(object, types, /)", is_instance_of_any);
+  add_function(builtins, "isinstance(object, types, /)",
+               [](const Arguments& a) { return Value(is_instance_of_any(a[0], a[1])); });
   add_function(builtins, "issubclass(type, types, /)", [](const Arguments& a) {
     if (!a[0].is<Class>()) raise(Error::TypeError, "issubclass() arg 1 must be a class");
     return Value(derives_from_any(&a[0].as<Class>(), a[1], "issubclass"));

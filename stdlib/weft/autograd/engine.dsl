@@ -83,18 +83,22 @@ def run_steps(run: Any) -> None:
 
 def _run(roots: tuple, gradients: list, inputs: tuple | None, accumulates: bool, retain: bool, create: bool) -> list | None:
     outer = (_modes.grad_enabled, _modes.backward_pass, _modes.strict)
+    # What hooks leave here runs last to first, however the pass ends.
+    cleanups = []
     try:
         _modes.grad_enabled = create
         if _modes.backward_strict is not False:
             _modes.strict = _modes.backward_strict
         run = _modes.backward_pass = _start_backward(roots, gradients, inputs, accumulates, retain)
-        run.callbacks = []
+        run.callbacks, run.cleanups, run.accumulates = [], cleanups, accumulates
         run_steps(run)
         for callback in run.callbacks:
             callback()
         return None if accumulates else [run.gradient_of(tensor) for tensor in inputs]
     finally:
         _modes.grad_enabled, _modes.backward_pass, _modes.strict = outer
+        while cleanups:
+            cleanups.pop()()
 
 
 def backward(

@@ -9,4 +9,11 @@ from weft.nn.losses import BCEWithLogitsLoss, CrossEntropyLoss, MSELoss, NLLLoss
 from weft.nn.module import Module
 from weft.nn.parameter import Buffer, Parameter
 
-__getattr__ = missing_names("weft.nn")
+
+def __getattr__(name: str) -> object:
+    # It brings in DTensor, which a script on one device should not wait for.
+    if name == "parallel":
+        import weft.nn.parallel as parallel
+
+        return parallel
+    return missing_names("weft.nn")(name)

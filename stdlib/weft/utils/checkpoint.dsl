@@ -4,22 +4,12 @@ from typing import Any, Callable
 
 from weft._lacking import refuse
 from weft._native import Tensor, _expect, _modes
-from weft.autograd.function import Function
 from weft.autograd.grad_mode import enable_grad
-from weft.autograd.graph import saved_tensors_hooks
+from weft.autograd.graph import KeptTensors, saved_tensors_hooks
 
 
 class CheckpointError(RuntimeError):
     pass
-
-
-class _KeepInputs(Function):
-    """Saves the arguments on the tape, so that an outer checkpoint lets go of them too, and a write to one is noticed."""
-
-    @staticmethod
-    def forward(ctx: Any, anchor: Tensor, *tensors: Tensor) -> Tensor:
-        ctx.save_for_backward(*tensors)
-        return anchor.new_empty(0)
 
 
 class _Region:
@@ -29,10 +19,8 @@ class _Region:
         self.fn, self.named = fn, named
         self.places = [i for i, arg in enumerate(args) if isinstance(arg, Tensor)]
         self.args = [None if isinstance(arg, Tensor) else arg for arg in args]
-        self.keeper = None
-        if self.places:
-            tensors = [args[i] for i in self.places]
-            self.keeper = _KeepInputs.apply(tensors[0].new_empty(0).float().requires_grad_(), *tensors).grad_fn
+        # On the tape, an outer checkpoint lets go of the arguments too.
+        self.arguments = KeptTensors([args[i] for i in self.places])
         self.draws = (_modes.seed, _modes.draws) if replays_draws else None
         self.autocast = (_modes.autocast_cpu, _modes.autocast_cuda)
         self.count = 0
@@ -56,7 +44,7 @@ class _Region:
 
     def recompute(self) -> None:
         args, saved = list(self.args), []
-        for i, tensor in zip(self.places, self.keeper.saved_tensors if self.keeper else ()):
+        for i, tensor in zip(self.places, self.arguments.read()):
             args[i] = tensor
 
         def keep(tensor: Tensor) -> Tensor:
