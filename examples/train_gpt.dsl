@@ -12,11 +12,12 @@ import os
 import time
 from dataclasses import asdict, dataclass
 
+import character_models as common
 import weft
 import weft.nn.functional as F
+from character_models import HEAD_SIZE, OPTION_HELP, encode_and_split
 from weft import Tensor, nn
 
-HEAD_SIZE = 32
 REPORTS_PER_HALF = 3
 
 
@@ -32,34 +33,17 @@ class Settings:
     seed: int = 0
 
 
-OPTION_HELP = {
-    "steps": "steps in all, also with --resume",
-    "layers": "transformer blocks",
-    "heads": f"each adds {HEAD_SIZE} to the model's width",
-    "context": "characters that the model sees at once",
-    "batch": "windows of text in a step",
-    "lr": "the peak learning rate",
-    "seed": "for the weights, the batches and the sample",
-}
-
-
-def rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-    """Turns pairs of features by angles that grow with the position, so that attention sees distances."""
-    a, b = x.chunk(2, dim=-1)
-    return weft.cat([a * cos - b * sin, a * sin + b * cos], dim=-1)
-
-
 class Block(nn.Module):
-    def __init__(self, dim: int) -> None:
+    def __init__(self, dim: int, context: int) -> None:
         super().__init__()
         self.attention_norm, self.mlp_norm = nn.LayerNorm(dim), nn.LayerNorm(dim)
         self.qkv, self.out = nn.Linear(dim, 3 * dim, bias=False), nn.Linear(dim, dim, bias=False)
+        self.attend = common.RotaryAttention(context)
         self.mlp = nn.Sequential(nn.Linear(dim, 4 * dim), nn.GELU(approximate="tanh"), nn.Linear(4 * dim, dim))
 
-    def forward(self, x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor:
         q, k, v = self.qkv(self.attention_norm(x)).unflatten(-1, (3, -1, HEAD_SIZE)).permute(2, 0, 3, 1, 4).unbind()
-        mixed = F.scaled_dot_product_attention(rotate(q, cos, sin), rotate(k, cos, sin), v, is_causal=True)
-        x = x + self.out(mixed.transpose(1, 2).flatten(2))
+        x = x + self.out(self.attend(q, k, v))
         return x + self.mlp(self.mlp_norm(x))
 
 
@@ -68,18 +52,11 @@ class GPT(nn.Module):
         super().__init__()
         dim, letters = settings.heads * HEAD_SIZE, len(settings.alphabet)
         self.embed = nn.Embedding(letters, dim)
-        self.blocks = nn.ModuleList([Block(dim) for _ in range(settings.layers)])
+        self.blocks = nn.Sequential(*[Block(dim, settings.context) for _ in range(settings.layers)])
         self.norm, self.head = nn.LayerNorm(dim), nn.Linear(dim, letters)
-        rates = 1000.0 ** (-weft.arange(0, HEAD_SIZE, 2) / HEAD_SIZE)
-        angles = weft.outer(weft.arange(settings.context).float(), rates)
-        self.register_buffer("cos", angles.cos(), persistent=False)
-        self.register_buffer("sin", angles.sin(), persistent=False)
 
     def forward(self, ids: Tensor) -> Tensor:
-        x = self.embed(ids)
-        for block in self.blocks:
-            x = block(x, self.cos, self.sin)
-        return self.head(self.norm(x))
+        return self.head(self.norm(self.blocks(self.embed(ids))))
 
 
 class Training:
@@ -88,11 +65,7 @@ class Training:
     def __init__(self, settings: Settings) -> None:
         weft.manual_seed(settings.seed)
         self.settings, self.model = settings, GPT(settings)
-        groups = [
-            {"params": [p for p in self.model.parameters() if p.dim() > 1], "weight_decay": 0.1},
-            {"params": [p for p in self.model.parameters() if p.dim() == 1], "weight_decay": 0.0},
-        ]
-        self.optimizer = weft.optim.AdamW(groups, lr=settings.lr, betas=(0.9, 0.99))
+        self.optimizer = common.adamw(self.model, settings.lr)
         self.schedule = weft.optim.lr_scheduler.LambdaLR(self.optimizer, self.rate_factor)
         self.step = weft.compile(self.learn_from_a_batch, fullgraph=True)
 
@@ -106,8 +79,7 @@ class Training:
         return math.tanh(30 * progress) * (0.51 + 0.49 * math.cos(math.pi * progress))
 
     def learn_from_a_batch(self, text: Tensor) -> Tensor:
-        context = self.settings.context
-        windows = text[weft.randint(len(text) - context, (self.settings.batch, 1)) + weft.arange(context + 1)]
+        windows = common.random_windows(text, self.settings)
         loss = F.cross_entropy(self.model(windows[:, :-1]).flatten(0, 1), windows[:, 1:].flatten())
         loss.backward()
         nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
@@ -121,8 +93,7 @@ class Training:
         while self.steps_done < last:
             steps = range(self.steps_done, min(self.steps_done + stretch, last))
             losses = [self.step(text).item() for _ in weft.progress(steps, desc="training")]
-            if not math.isfinite(losses[-1]):
-                raise FloatingPointError(f"the loss is {losses[-1]} at step {self.steps_done}: try a lower --lr")
+            common.require_finite(losses[-1], self.steps_done)
             self.save(checkpoint)
             print(f"step {self.steps_done}: training loss {sum(losses) / len(losses):.3f}", flush=True)
 
@@ -173,73 +144,31 @@ def sample(model: GPT, settings: Settings, opening: Tensor, length: int, tempera
     return "".join(letters)
 
 
-def read_text(path: str) -> str:
-    """A file's text, or that of all the .dsl files under a folder."""
-    if os.path.isdir(path):
-        paths = [os.path.join(path, name) for name in sorted(os.listdir(path))]
-        return "".join([read_text(inner) for inner in paths if inner.endswith(".dsl") or os.path.isdir(inner)])
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            return file.read()
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8 text: {error}") from None
-
-
-def encode_and_split(text: str, settings: Settings) -> tuple[Tensor, Tensor]:
-    """The first nine tenths, for training, and the last tenth."""
-    needed = 10 * (settings.context + 1)
-    if len(text) < needed:
-        raise ValueError(f"the text has {len(text)} characters, and a context of {settings.context} needs {needed}")
-    numbers = {letter: number for number, letter in enumerate(settings.alphabet)}
-    ids, cut = weft.tensor([numbers[letter] for letter in text]), len(text) * 9 // 10
-    return ids[:cut], ids[cut:]
-
-
 def parse_arguments(arguments: list[str] | None) -> argparse.Namespace:
-    library = os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "stdlib")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--text", default=library, help="a UTF-8 file to learn from (default: Weft's own library)")
-    for name, words in OPTION_HELP.items():
-        default = getattr(Settings, name)
-        parser.add_argument(f"--{name}", type=type(default), help=f"{words} (default: {default})")
+    common.add_options(parser, Settings, OPTION_HELP)
     parser.add_argument("--sample", type=int, default=400, help="characters to write at the end (default: 400)")
     parser.add_argument("--checkpoint", default="train_gpt.safetensors", help="the file to save to")
-    parser.add_argument("--resume", action="store_true", help="go on from the checkpoint, with its settings")
     options = parser.parse_args(arguments)
-    for name in ("steps", "layers", "heads", "context", "batch", "lr", "sample"):
-        value = getattr(options, name)
-        if value is not None and not 0 < value < math.inf:
-            parser.error(f"--{name} must be above 0 and finite, not {value}")
+    common.require_positive(parser, options)
     if os.path.isdir(options.checkpoint) or not os.path.isdir(os.path.dirname(options.checkpoint) or "."):
         parser.error(f"--checkpoint must name a file in a folder that exists, not {options.checkpoint}")
     return options
 
 
 def begin(options: argparse.Namespace, text: str) -> Training:
-    if not text:
-        raise ValueError(f"{options.text} holds no text")
-    alphabet = "".join(sorted(set(text)))
-    given = {name: getattr(options, name) for name in OPTION_HELP if getattr(options, name) is not None}
+    alphabet, given = common.alphabet_of(text, options.text), common.given_settings(options, OPTION_HELP)
     if not options.resume:
         return Training(Settings(alphabet, **given))
-
     training = Training.load(options.checkpoint)
-    settings = training.settings
-    if settings.alphabet != alphabet:
-        raise ValueError(f"{options.checkpoint} was trained on other characters than those of {options.text}")
-    settings.steps = given.get("steps", settings.steps)
-    if settings.steps < training.steps_done:
-        raise ValueError(f"--steps is {settings.steps}, and {options.checkpoint} is at step {training.steps_done}")
-    for name, value in given.items():
-        if value != getattr(settings, name):
-            raise ValueError(f"{options.checkpoint} was trained with --{name} {getattr(settings, name)}, not {value}")
+    common.resume_settings(training.settings, training.steps_done, alphabet, given, options)
     return training
 
 
 def main(arguments: list[str] | None = None) -> float:
     """Returns the held-out loss."""
     options, started = parse_arguments(arguments), time.perf_counter()
-    text = read_text(options.text)
+    text = common.read_text(options.text)
     training = begin(options, text)
     settings = training.settings
     seen, held_out = encode_and_split(text, settings)

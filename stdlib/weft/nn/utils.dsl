@@ -46,14 +46,22 @@ def clip_grad_norm_(
     foreach: bool | None = None,
 ) -> Tensor:
     """Scales all gradients alike so that their total norm is at most `max_norm`. Returns the norm that they had."""
-    gradients = _gradients(parameters)
-    total = get_total_norm(gradients, norm_type, error_if_nonfinite)
-    # Multiplying by 1 costs less than the graph break that a test of the norm would be.
-    factor = (max_norm / (_local(total) + 1e-6)).clamp(max=1.0)
-    with weft.no_grad():
-        for gradient in gradients:
-            _local(gradient).mul_(factor)
+    parameters = _as_list(parameters)
+    total = get_total_norm(_gradients(parameters), norm_type, error_if_nonfinite)
+    clip_grads_with_norm_(parameters, max_norm, total)
     return total
+
+
+def clip_grads_with_norm_(
+    parameters: Tensor | Iterable[Tensor], max_norm: float, total_norm: Tensor, foreach: bool | None = None
+) -> None:
+    """Clips by a norm that is known already, such as one over all the stages of a pipeline."""
+    with weft.no_grad():
+        # Multiplying by 1 costs less than the graph break that a test of the norm would be.
+        total_norm = total_norm.full_tensor() if isinstance(total_norm, _Wrapper) else total_norm
+        factor = (max_norm / (total_norm + 1e-6)).clamp(max=1.0)
+        for gradient in _gradients(parameters):
+            _local(gradient).mul_(factor)
 
 
 def clip_grad_value_(parameters: Tensor | Iterable[Tensor], clip_value: float, foreach: bool | None = None) -> None:
