@@ -125,6 +125,15 @@ Value graph_break(const Arguments& /*arguments*/) {
   return {};
 }
 
+// Raises where the condition is false. In a trace, one that depends on data is checked when the graph runs, with no break.
+Value require(const OpArguments& a) {
+  auto* type = a[1].as_if<lang::Class>();
+  if (type == nullptr || !type->derives_from(lang::error_class(Error::Exception))) a.reject(1, "an exception class");
+  if (!ir::expect(a.scalar(0).as_condition())) lang::raise_message(type, a.text(2));
+  if (Trace* trace = Trace::current()) trace->late_errors.push_back({lang::current_user_place(), type, a.text(2)});
+  return {};
+}
+
 Value mark_dynamic(const Arguments& given) {
   const OpArguments arguments(given);
   const Tensor tensor = arguments.tensor(0);
@@ -148,6 +157,7 @@ void define_compiling(const Library& library) {
   lang::define_function(weft, "_call_disabled(function, /, *args, **kwargs)", call_disabled, Tracing::KeepsSymbols);
   lang::define_function(weft, "graph_break(msg='')", graph_break, Tracing::KeepsSymbols);
   lang::define_function(weft, "mark_dynamic(tensor|t, dim|index)", dispatching(mark_dynamic));
+  library.define(kFunction, "_require(condition, error, message)", require);
   lang::define_function(weft, "is_compiling()", [](const Arguments&) { return Value(lang::active_recorder != nullptr); });
   lang::define_function(weft, "_reset_compiled()", [](const Arguments&) { return Cache::reset_all(), Value(); }, Tracing::Breaks);
 }

@@ -1,5 +1,7 @@
 #include "frontend/tracing/pieces/piece.h"
 
+#include <algorithm>
+
 namespace weft::frontend {
 namespace {
 
@@ -9,13 +11,21 @@ namespace {
               where.line, where.column, failure.message);
 }
 
-[[noreturn]] void raise_late_failure(const jit::LateFailure& failure) {
-  const lang::SourceLocation where = lang::locate(failure.source);
-  const std::string what =
-      failure.index ? fmt::format("index {} is out of bounds", *failure.index) : "a check on a tensor's data failed";
-  lang::raise(failure.index ? lang::Error::IndexError : lang::Error::RuntimeError,
-              "{} at {}:{}:{}. The compiled call had already communicated, so the tensors that it writes are unspecified", what,
-              where.file, where.line, where.column);
+LateError explain(const jit::LateFailure& failure, std::span<const LateError> known) {
+  if (failure.index) {
+    return {failure.source, lang::error_class(lang::Error::IndexError), fmt::format("index {} is out of bounds", *failure.index)};
+  }
+  const auto found = std::ranges::find(known, failure.source, &LateError::place);
+  if (found != known.end()) return *found;
+  return {failure.source, lang::error_class(lang::Error::RuntimeError), "a check on a tensor's data failed"};
+}
+
+[[noreturn]] void raise_late(const LateError& error) {
+  const lang::SourceLocation where = lang::locate(error.place);
+  lang::raise_message(error.type.get(),
+                      fmt::format("{} at {}:{}:{}. The compiled call had already communicated, so the tensors that it writes are "
+                                  "unspecified",
+                                  error.cause, where.file, where.line, where.column));
 }
 
 }  // namespace
@@ -31,7 +41,7 @@ std::optional<lang::RunOutcome> Piece::run(const Value& owner) {
   } catch (const jit::VerificationFailure& failure) {
     raise_difference(failure);
   } catch (const jit::LateFailure& failure) {
-    raise_late_failure(failure);
+    raise_late(explain(failure, late_errors));
   }
   for (size_t i = 0; i < results.size(); ++i) gathered.scalars[scalar_outputs[i]] = results[i];
   return exit.take(gathered, outputs, owner);

@@ -7,6 +7,7 @@
 #include "frontend/tracing/pieces/breaks.h"
 #include "frontend/tracing/pieces/exit.h"
 #include "jit/compile.h"
+#include "lang/values/class.h"
 
 namespace weft::frontend {
 
@@ -14,6 +15,13 @@ namespace weft::frontend {
 struct Premise {
   Gathered gathered;
   Guards guards;
+};
+
+// What a library's check raises where it fails too late for the interpreter to replay the call and raise it.
+struct LateError {
+  int64_t place = 0;
+  Ref<lang::Class> type;
+  std::string cause;
 };
 
 struct Piece {
@@ -34,6 +42,7 @@ struct Piece {
   std::vector<uint32_t> scalar_inputs;        // slots
   std::vector<uint32_t> scalar_outputs;
   size_t output_count = 0;
+  std::vector<LateError> late_errors;
 
   // The interpreter's steps that it stands for.
   uint64_t step_count = 0;

@@ -36,6 +36,8 @@ class Trace final : public Journal, public TensorRecorder, public ir::Assumption
   const std::optional<Break>& latest_break() const { return latest_break_; }
   const Value& strictness() const { return strictness_; }
 
+  std::vector<LateError> late_errors;
+
   void write_field(lang::Record& record, uint32_t index) override;
   Value unary(lang::UnaryOperator op, const Value& operand) override;
   Value binary(lang::BinaryOperator op, const Value& left, const Value& right) override;

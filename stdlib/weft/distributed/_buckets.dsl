@@ -1,7 +1,7 @@
 """Many tensors in one collective, for fully_shard and DistributedDataParallel."""
 
 import weft
-from weft._native import _expect, _modes
+from weft._native import _modes, _require
 from weft.distributed.world import DistError
 
 
@@ -37,6 +37,6 @@ def present_anywhere(present: list[bool], flags: Tensor) -> list[bool]:
     if not (weft.is_compiling() and _modes.strict):
         return _nonzero(flags)
     # Whether `grad` is None cannot depend on data in one graph, so the graph checks that all ranks left out the same.
-    if not _expect((flags * (1 - flags_for(present, flags))).sum().item() == 0):
-        raise DistError("another rank used a parameter that this rank did not, which needs a graph break: drop fullgraph=True")
+    cause = "fullgraph=True forbids the graph break for a parameter that only other ranks have a gradient for"
+    _require((flags * (1 - flags_for(present, flags))).sum().item() == 0, DistError, cause)
     return present

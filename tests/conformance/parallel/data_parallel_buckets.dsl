@@ -73,5 +73,6 @@ assert "GPU" in raises(ValueError, lambda: DistributedDataParallel(nn.Linear(2, 
 
 # One graph cannot make `grad` depend on data, so it fails where it would drop another rank's gradient.
 model = DistributedDataParallel(init(Heads()))
-raises(RuntimeError, weft.compile(step, fullgraph=True), model, mine(x), 2 * RANK)
+message = raises(dist.DistError, weft.compile(step, fullgraph=True), model, mine(x), 2 * RANK)
+assert "fullgraph" in message and "data_parallel_buckets.dsl:17" in message, message
 say("ok")

@@ -2,7 +2,7 @@
 # ranks: 3
 # native
 import weft
-from ranks import DEVICE, MODES, RANK, WORLD, FeedForward, close, match, mine, one_graph, say, stack_of
+from ranks import DEVICE, MODES, RANK, WORLD, FeedForward, close, match, mine, one_graph, say, scheduled, stack_of
 from support import fill, init
 from weft import nn
 from weft.distributed.device_mesh import init_device_mesh
@@ -89,4 +89,13 @@ model = stack_of(1, 4, 5)
 fully_shard(model, mesh=mesh, ignored_params={model[0].up.bias})
 model(x).sum().backward()
 assert not isinstance(model[0].up.bias.grad, DTensor) and isinstance(model[0].up.weight.grad, DTensor)
+
+# Large shards, even and uneven, travel alone.
+for mode, prepare in MODES:
+    model, single = fully_shard(stack_of(1, 400, 501), mesh=mesh), stack_of(1, 400, 501)
+    run = prepare(lambda model, x: model(x).square().sum(1).mean().backward())
+    run(model, mine(fill(6, 400)))
+    single(fill(6, 400)).square().sum(1).mean().backward()
+    match(model, single)
+assert scheduled(run) == ["all_gather"] * 3 + ["reduce_scatter"] * 3
 say("ok")

@@ -8,8 +8,18 @@ from weft.distributed._buckets import flags_for, into_buckets, present_anywhere
 from weft.distributed.tensor import DTensor
 
 
-def _joined(blocks: list[Tensor]) -> Tensor:
-    return blocks[0] if len(blocks) == 1 else weft.cat(blocks, 1)
+# From this many bytes in a shard, copying it into and out of a joint buffer costs more than a collective of its own.
+_ALONE_BYTES = 256 << 10
+
+
+def _exchange(blocks: dict[object, Tensor], collective: Callable[[Tensor], Tensor]) -> dict[object, Tensor]:
+    """`collective` of each block, with the small ones side by side in one call."""
+    small = {key: block for key, block in blocks.items() if block.shape[1] * block.element_size() < _ALONE_BYTES}
+    results = {}
+    for bucket in into_buckets(small):
+        joined = collective(weft.cat([small[key] for key in bucket], 1))
+        results.update(zip(bucket, joined.split([small[key].shape[1] for key in bucket], 1)))
+    return {key: results[key] if key in small else collective(block) for key, block in blocks.items()}
 
 
 class _Gather(Function):
@@ -85,15 +95,10 @@ class Unit:
         return list(_Gather.apply(self, known, on_backward, *self.shards()))
 
     def all_gather(self, shards: tuple[Tensor, ...]) -> list[Tensor]:
-        shards = {i: shard.to(self._compute_dtype(shard)) for i, shard in enumerate(shards)}
-        wholes = [None] * len(shards)
-        for bucket in into_buckets(shards):
-            members = [self.parameters[i] for i in bucket]
-            row = _joined([member.to_block(shards[i], 1) for i, member in zip(bucket, members)])
-            blocks = collectives.all_gather(row, 0, self.shard_group).split([member.width for member in members], 1)
-            for i, member, block in zip(bucket, members, blocks):
-                wholes[i] = member.from_block(block, member.length)
-        return wholes
+        pairs = enumerate(zip(self.parameters, shards))
+        blocks = {i: parameter.to_block(shard.to(self._compute_dtype(shard)), 1) for i, (parameter, shard) in pairs}
+        blocks = _exchange(blocks, lambda row: collectives.all_gather(row, 0, self.shard_group))
+        return [parameter.from_block(blocks[i], parameter.length) for i, parameter in enumerate(self.parameters)]
 
     def _compute_dtype(self, shard: Tensor) -> dtype:
         return (self.policy.param_dtype or shard.dtype) if shard.is_floating_point() else shard.dtype
@@ -138,12 +143,13 @@ class Unit:
             elif trained[i]:
                 dtype = self.policy.reduce_dtype or self._compute_dtype(shard)
                 blocks[i] = shard.new_zeros(parameter.parts, parameter.width, dtype=dtype)
-        for bucket in into_buckets(blocks):
-            present, first = [gradients[i] is not None for i in bucket], blocks[bucket[0]]
-            row = self._average(_joined([blocks[i] for i in bucket] + [flags_for(present, first).expand(len(first), -1)]))
-            *reduced, flags = row.split([self.parameters[i].width for i in bucket] + [len(bucket)], 1)
-            for i, block, exists in zip(bucket, reduced, present_anywhere(present, flags[0])):
-                results[i] = self.parameters[i].from_block(block, self.parameters[i].rows) if exists else None
+        if not blocks:
+            return results
+        numbers, first = list(blocks), next(iter(blocks.values()))
+        present = [gradients[i] is not None for i in numbers]
+        blocks = _exchange({**blocks, "flags": flags_for(present, first).expand(len(first), -1)}, self._average)
+        for i, exists in zip(numbers, present_anywhere(present, blocks["flags"][0])):
+            results[i] = self.parameters[i].from_block(blocks[i], self.parameters[i].rows) if exists else None
         return results
 
     def _average(self, blocks: Tensor) -> Tensor:
