@@ -6,11 +6,19 @@ Each returns at once with a pending tensor, which is waited for at its first use
 import weft
 from weft import _collectives
 from weft._groups import check_rank, resolve
+from weft._native import _Wrapper
 
 
 def _check_tensor(name: str, x: object) -> None:
     if not weft.is_tensor(x):
         raise TypeError(f"{name} takes a tensor, not a {type(x).__name__}")
+    if isinstance(x, _Wrapper):
+        raise TypeError(f"{name} takes a plain tensor, not a {type(x).__name__}: use its redistribute or to_local")
+
+
+def _held_by(t: Tensor) -> Tensor:
+    """The tensor that has the elements: of a DTensor, this rank's part."""
+    return t._local if isinstance(t, _Wrapper) else t
 
 
 def _check_op(name: str, x: Tensor, op: str, known: tuple[str, ...]) -> None:
@@ -79,11 +87,10 @@ def permute(x: Tensor, dst: list[int], group: ProcessGroup | None = None) -> Ten
 
 def wait(t: Tensor) -> Tensor:
     """Returns `t` once its collective has finished. In a trace the compiler places the waits, and this does nothing."""
-    _check_tensor("wait", t)
-    return _collectives.wait(t)
+    _collectives.wait(_held_by(t))
+    return t
 
 
 def is_pending(t: Tensor) -> bool:
     """Whether the wait for `t` is still to come."""
-    _check_tensor("is_pending", t)
-    return _collectives.is_pending(t)
+    return _collectives.is_pending(_held_by(t))

@@ -111,31 +111,31 @@ class Launching(Job):
 
 class Transfers(Job):
     def test_a_transfer_ends_while_the_peer_is_inside_a_kernel(self):
-        # Rank 1's one kernel would take hours, so rank 1 never comes to wait for the sum.
+        # Rank 1's one kernel would take many minutes, so rank 1 never comes to wait for the sum.
         source = """
             def step(x, q):
                 total = all_reduce(x)
                 return total, weft.nn.functional.scaled_dot_product_attention(q, q, q)
-            x, q = weft.full((1 << 23,), rank + 1.0), weft.ones(1, 1, 1 << 22, 8)
+            x, q = weft.full((1 << 22,), rank + 1.0), weft.ones(1, 1, 1 << 21, 2)
             dist.barrier()
             if rank == 1:
                 PREPARE(step)(x, q)
                 print("rank 1 left its kernel")
             time.sleep(0.3)
-            raise ValueError(all_reduce(x).unique().tolist())
+            raise ValueError((all_reduce(x) == 3).all().item())
         """
         for prepare in ("", "weft.compile"):
             self.start(source.replace("PREPARE", prepare))
-            self.assertEqual(self.ends(1, r"ValueError: \[3.0\]"), "")
+            self.assertEqual(self.ends(1, "ValueError: True"), "")
 
     @unittest.skipIf(available_gibibytes() < 12, "needs 12 GiB of free memory")
     def test_more_than_2_gibibytes(self):
         self.start("""
-            row = (weft.arange(100_003) % 101).to(weft.uint8)
-            x = (row + rank).expand(2**31 // len(row) + 2, -1)
+            row = weft.arange(100_003.0)
+            x = (row + rank).expand(2**29 // len(row) + 2, -1)
             for exchange, want in [(all_reduce, row * 2 + 1), (lambda x: permute(x, [1, 0]), row + (1 - rank))]:
                 got = exchange(x)
-                assert got.numel() > 2**31 and weft.equal(got.amin(0), want) and weft.equal(got.amax(0), want)
+                assert got.numel() * 4 > 2**31 and weft.equal(got.amin(0), want) and weft.equal(got.amax(0), want)
                 del got
         """)
         self.assertEqual(self.finish(), (0, "", ""))
@@ -184,6 +184,17 @@ class Faults(Job):
     def test_a_stall_is_traced_to_its_rank(self):
         self.start("time.sleep(999) if rank == 2 else dist.recv(x, rank + 1)", 3, ["--timeout", "2"])
         self.ends(1, r".*DistError: timed out after 2 s .*(rank 2 did not join rank 1|\n  rank 1 waits for rank 2) in recv .*")
+
+    def test_a_late_rank_is_served_after_a_timeout_that_was_caught(self):
+        source = """
+            while rank == 1 and not os.path.exists("given_up"): time.sleep(0.01)
+            try:
+                print(all_reduce(x).sum().item())
+            except dist.DistError:
+                open("given_up", "w").close()
+        """
+        self.start(source, options=["--timeout", "1"])
+        self.assertEqual(self.finish(), (0, "8.0\n", ""))
 
     def test_a_rank_that_is_frozen(self):
         source = "x = weft.ones(1 << 22)\nwhile True: wait(all_reduce(x))"

@@ -99,7 +99,7 @@ void define_signals(lang::Module& module) {
   define(module, "is_pending(t)", [](const OpArguments& a) { return Value(is_pending(a.tensor(0))); });
   define(module, "wait(t)", [](const OpArguments& a) {
     wait_for(a.tensor(0));
-    return a[0];
+    return Value();
   });
 }
 

@@ -176,6 +176,7 @@ def isend(
 ) -> Work:
     """Sends a copy of the tensor, so there is nothing to wait for. Messages to one rank keep their order."""
     refuse("distributed.send", tag=tag != 0)
+    collectives._check_tensor("distributed.send", tensor)
     _collectives.send(tensor, _peer("dst", dst, group_dst, group), resolve(group).id)
     return Work("send", None, [])
 
@@ -198,6 +199,7 @@ def irecv(
     group_src: int | None = None,
 ) -> Work:
     refuse("distributed.recv", tag=tag != 0, **{"src=None": src is None and group_src is None})
+    collectives._check_tensor("distributed.recv", tensor)
     result = _collectives.receive(tensor, _peer("src", src, group_src, group), resolve(group).id)
     if weft.is_grad_enabled() and tensor.requires_grad:
         result = _NoGradient.apply("recv", result, tensor)
