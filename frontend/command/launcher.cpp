@@ -120,6 +120,8 @@ void write_directly(const std::string& launcher, int descriptor) {
   const int opened = open(path.c_str(), O_WRONLY | O_NOCTTY | O_NONBLOCK);
   if (opened < 0) return;
   fcntl(opened, F_SETFL, 0);
+  // mpirun's own channel stays open: it takes its end for that of the rank, and would drop input that is still to come.
+  fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
   dup2(opened, descriptor);
   close(opened);
 }

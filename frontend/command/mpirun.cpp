@@ -31,6 +31,8 @@ void set_defaults(const std::string& folder) {
   set_default("pml", "ob1");
   set_default("btl", "self,vader");
   set_default("plm", "isolated");
+  // Inside a batch job, mpirun would take its machines from the scheduler.
+  set_default("ras", "^slurm,gridengine");
   if (!can_read_other_processes()) set_default("btl_vader_single_copy_mechanism", "none");
   // Jobs that start together race to make and remove the folder that they would otherwise share.
   set_default("orte_tmpdir_base", folder);

@@ -3,6 +3,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import unittest
 from pathlib import Path
 
 WEFT = os.path.abspath(sys.argv.pop(1))
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", "--mca", "plm", "isolated"]
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", "--bind-to", "none", "--mca", "plm", "isolated", "-n", "3"]
 # Only a hang takes this long.
 PATIENCE = 60
 PRELUDE = """\
@@ -36,8 +37,7 @@ class Job(unittest.TestCase):
     def start(self, source, ranks=2, options=(), arguments=(), launcher=None):
         """The script's own lines count from 4."""
         (self.folder / "main.dsl").write_text(PRELUDE + textwrap.dedent(source).lstrip("\n"))
-        count = ["-n", str(ranks)]
-        command = [*launcher, *count, WEFT, "run"] if launcher else [WEFT, "run", *count]
+        command = [*launcher, WEFT, "run"] if launcher else [WEFT, "run", "-n", str(ranks)]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.job = subprocess.Popen(
             [*command, *options, "main.dsl", *arguments], cwd=self.folder, text=True, start_new_session=True, **pipes
@@ -80,7 +80,9 @@ class Launching(Job):
     """
 
     def test_every_launcher_tells_a_rank_its_place(self):
-        for ranks, launcher in [(1, None), (3, None), (3, [*MPIRUN, "--bind-to", "none"])]:
+        # srun gives the number of ranks, and leaves the rest to MPI.
+        like_srun = ["env", "-u", "OMPI_COMM_WORLD_SIZE", "-u", "OMPI_COMM_WORLD_LOCAL_SIZE", "SLURM_STEP_NUM_TASKS=3"]
+        for ranks, launcher in [(1, None), (3, None), (3, MPIRUN), (3, MPIRUN + like_srun)]:
             self.start(self.PLACES, ranks, launcher=launcher)
             threads = max(1, len(os.sched_getaffinity(0)) // ranks)
             self.assertEqual(self.finish(), (0, f"{[[rank, rank, ranks, threads] for rank in range(ranks)]}\n", ""))
@@ -91,8 +93,8 @@ class Launching(Job):
         self.assertEqual(self.finish(), (0, f"{words}\n", ""))
 
     def test_standard_input_goes_to_rank_0(self):
-        self.start("print(rank, repr(sys.stdin.read()))")
-        self.assertEqual(sorted(self.finish("typed")[1].splitlines()), ["0 'typed'", "1 ''"])
+        self.start("print(rank, len(sys.stdin.read()))")
+        self.assertEqual(sorted(self.finish("typed\n" * 100_000)[1].splitlines()), ["0 600000", "1 0"])
 
     def test_a_status_that_all_give_is_no_fault(self):
         self.start("rank or time.sleep(0.5) or print('late')\nsys.exit(7)")
@@ -103,6 +105,12 @@ class Launching(Job):
         self.job.stdout.readline()
         self.job.stdout.close()
         self.assertEqual((self.job.wait(timeout=PATIENCE), self.job.stderr.read()), (1, ""))
+
+    def test_a_process_that_only_seems_to_be_a_rank(self):
+        self.start("print('ran')", launcher=["env", "WORLD_SIZE=2"])
+        self.assertIn("WORLD_SIZE is 2, but this process is alone", self.finish()[2])
+        self.start("print('ran')", launcher=["env", "PMI_SIZE=2", "OMPI_MCA_ess_singleton_isolated=1"])
+        self.assertEqual(self.ends(2, "weft: the launcher started 2 ranks, but Open MPI sees 1.*"), "")
 
     def test_two_launchers_are_one_too_many(self):
         self.start("print('ran')", options=["-n", "2"], launcher=MPIRUN)
@@ -161,7 +169,7 @@ class Faults(Job):
 
     def test_an_error_is_shown_once(self):
         for launcher in (None, MPIRUN):
-            self.start("dist.barrier()\nraise KeyError('all')", 4, launcher=launcher)
+            self.start("dist.barrier()\nraise KeyError('all')", 3, launcher=launcher)
             self.ends(1, "KeyError: 'all'")
 
     def test_a_rank_that_raises_ends_busy_ranks(self):
@@ -225,10 +233,16 @@ class Faults(Job):
         self.ends(130, "weft: the ranks did not stop .*")
 
     def test_the_ranks_end_with_the_launcher(self):
-        self.start_with_roll_call("time.sleep(999)")
+        source = "dist.barrier()\nrank or print(os.environ['OMPI_MCA_btl_vader_backing_directory'])\ntime.sleep(999)"
+        self.start(source)
+        shared_memory = Path(self.job.stdout.readline().strip())
+        self.assertTrue(shared_memory.exists())
         self.job.terminate()
         self.assertEqual(self.finish(), (128 + signal.SIGTERM, "", ""))
-        self.start_with_roll_call("time.sleep(999)")
+        self.assertFalse(shared_memory.exists())
+
+        self.start(source)
+        self.addCleanup(shutil.rmtree, self.job.stdout.readline().strip())
         self.job.kill()
         deadline = time.monotonic() + PATIENCE
         while self.survivors() and time.monotonic() < deadline:
