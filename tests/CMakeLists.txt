@@ -32,7 +32,7 @@ add_test(NAME ranks COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ranks/ranks_test.py $<TA
 add_test(NAME two_hosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ranks/on_two_hosts 3 $<TARGET_FILE:weft>
                                 ${CMAKE_CURRENT_SOURCE_DIR}/ranks/across_hosts.dsl)
 set_tests_properties(two_hosts PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
-add_test(NAME checkpoint COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/checkpoint_test.py $<TARGET_FILE:weft>)
+add_test(NAME checkpoint COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ranks/checkpoint_test.py $<TARGET_FILE:weft>)
 add_test(NAME train_moe COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/train_moe_test.py $<TARGET_FILE:weft>)
 
 # One test for each folder of conformance/ that holds cases.

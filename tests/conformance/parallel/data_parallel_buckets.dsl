@@ -8,8 +8,8 @@ import weft.distributed as dist
 from ranks import MODES, RANK, WORLD, close, match, mine, one_graph, say, stack_of
 from support import fill, init, raises
 from weft import nn
-from weft.nn.parallel import DistributedDataParallel
 
+DistributedDataParallel = nn.parallel.DistributedDataParallel
 x = fill(6, 4)
 
 
@@ -17,7 +17,8 @@ def step(model, *args):
     model(*args).square().mean().backward()
 
 
-model, single, run = nn.parallel.DistributedDataParallel(stack_of(3, 4, 5), bucket_cap_mb=1e-4), stack_of(3, 4, 5), weft.compile(step)
+model = DistributedDataParallel(stack_of(3, 4, 5), bucket_cap_mb=1e-4)
+single, run = stack_of(3, 4, 5), weft.compile(step)
 run(model, mine(x))
 step(single, x)
 match(model.module, single)

@@ -3,8 +3,9 @@
 import os
 
 import weft
+import weft.distributed.checkpoint.state_dict
 from weft._lacking import missing_names, refuse
-from weft.distributed.checkpoint import _loading, _saving, state_dict, stateful
+from weft.distributed.checkpoint import _loading, _saving, stateful
 from weft.distributed.checkpoint._team import CheckpointException, Team
 
 

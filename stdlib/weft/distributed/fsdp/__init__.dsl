@@ -19,8 +19,8 @@ def fully_shard(
     mesh: DeviceMesh | None = None,
     reshard_after_forward: bool | int | None = None,
     shard_placement_fn: Callable[[Parameter], Shard | None] | None = None,
-    mp_policy: MixedPrecisionPolicy = MixedPrecisionPolicy(),
-    offload_policy: OffloadPolicy = OffloadPolicy(),
+    mp_policy: MixedPrecisionPolicy | None = None,
+    offload_policy: OffloadPolicy | None = None,
     ignored_params: set[Parameter] | None = None,
 ) -> Module | list[Module]:
     """Turns the parameters that no earlier call took into DTensors. Call it on the layers first, and then on the model.
@@ -35,7 +35,8 @@ def fully_shard(
     owners, descendants = {}, {}
     for each in modules:
         _explore(each, "", owners, descendants)
-    unit = Unit(_shard_parameters(owners, mesh, shard_placement_fn, ignored_params or ()), mesh, mp_policy)
+    parameters = _shard_parameters(owners, mesh, shard_placement_fn, ignored_params or ())
+    unit = Unit(parameters, mesh, mp_policy or MixedPrecisionPolicy())
     unit.reshard_after_forward = None if reshard_after_forward is None else bool(reshard_after_forward)
     unit.descendants = list(descendants)
     for descendant in descendants:
@@ -100,7 +101,7 @@ def _check(modules: list[Module], mesh: DeviceMesh, reshard_after_forward: bool 
         if not isinstance(module, weft.nn.Module):
             raise TypeError(f"fully_shard takes a module or a list of modules, not a {type(module).__name__}")
         if isinstance(module, (weft.nn.ModuleList, weft.nn.ModuleDict)) and type(module).forward is weft.nn.Module.forward:
-            raise ValueError(f"fully_shard needs a module with a forward method: shard the layers of this {type(module).__name__}")
+            raise ValueError(f"fully_shard needs a forward method: shard the layers of this {type(module).__name__}")
         if unit_of(module) is not None:
             raise AssertionError(f"fully_shard was already applied to this {type(module).__name__}")
     if not isinstance(mesh, DeviceMesh) or mesh.ndim not in (1, 2):

@@ -149,7 +149,9 @@ class Unit:
         present = [gradients[i] is not None for i in numbers]
         blocks = _exchange({**blocks, "flags": flags_for(present, first).expand(len(first), -1)}, self._average)
         for i, exists in zip(numbers, present_anywhere(present, blocks["flags"][0])):
-            results[i] = self.parameters[i].from_block(blocks[i], self.parameters[i].rows) if exists else None
+            # A gradient that stayed pending would hold on to the whole that it comes from.
+            block = collectives.wait(blocks[i])
+            results[i] = self.parameters[i].from_block(block, self.parameters[i].rows) if exists else None
         return results
 
     def _average(self, blocks: Tensor) -> Tensor:

@@ -31,7 +31,8 @@ class Reduction:
         bucket = self.buckets[len(self.started)]
         present = [parameter.grad is not None for parameter in bucket]
         pieces = [p.new_zeros(p.numel()) if p.grad is None else p.grad.reshape(-1) for p in bucket]
-        self.started.append((present, collectives.all_reduce(weft.cat([*pieces, flags_for(present, pieces[0])]), "avg", self.group)))
+        joined = weft.cat([*pieces, flags_for(present, pieces[0])])
+        self.started.append((present, collectives.all_reduce(joined, "avg", self.group)))
 
     @weft.no_grad()
     def finish(self) -> None:
