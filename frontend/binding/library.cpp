@@ -43,7 +43,7 @@ Value autocast_value(const Value& value, Autocast policy) {
   }
   if (!is_tensor(value)) return value;
   const Tensor tensor = Tensor::from(value);
-  const std::optional<DType> lower = autocast_dtype(tensor.device());
+  const std::optional<DType> lower = autocast_dtype(local_tensor(tensor).device());
   if (!lower || !tensor.is_floating() || tensor.dtype() == DType::Float64) return value;
   return convert(tensor, policy == Autocast::Lower ? *lower : DType::Float32).value();
 }

@@ -103,7 +103,7 @@ Value make_wrapper(const lang::Arguments& arguments) {
 
 // A class has one base, so a wrapper counts as a Parameter where its local tensor is one.
 Value wraps_parameter(const lang::Arguments& a) {
-  return is_wrapper(a[0]) && lang::is_instance(lang::get_attribute(a[0], local_name()), parameter_class());
+  return is_wrapper(a[0]) && lang::is_instance(local_tensor(Tensor::from(a[0])).value(), parameter_class());
 }
 
 }  // namespace
@@ -112,6 +112,10 @@ bool is_wrapper(const Value& value) {
   if (!is_tensor(value)) return false;
   const lang::Class* type = lang::type_of(value);
   return type != tensor_class() && type->derives_from(wrapper_class());
+}
+
+Tensor local_tensor(const Tensor& tensor) {
+  return is_wrapper(tensor.value()) ? Tensor::from(lang::get_attribute(tensor.value(), local_name())) : tensor;
 }
 
 lang::NativeBody dispatching(lang::NativeBody body) {

@@ -7,6 +7,8 @@
 namespace weft::frontend {
 
 bool is_wrapper(const Value& value);
+// The plain tensor inside a wrapper. Any other tensor is its own.
+Tensor local_tensor(const Tensor& tensor);
 
 // `body`, except that a call with a wrapper among its arguments, or in a list or tuple of them, becomes a call of
 // `type(wrapper)._dispatch(op, arguments)`. The arguments come as a dict by parameter name, and `_run_op(op, arguments)` runs

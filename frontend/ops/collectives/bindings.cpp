@@ -2,6 +2,7 @@
 #include "frontend/ops/collectives/bindings.h"
 
 #include "frontend/binding/library.h"
+#include "frontend/binding/wrappers.h"
 #include "frontend/ops/collectives/primitives.h"
 #include "frontend/ops/collectives/transfer.h"
 #include "lang/values/host_errors.h"
@@ -66,39 +67,47 @@ Sizes splits_at(const OpArguments& a, size_t index) {
   return splits;
 }
 
+Tensor payload_of(const OpArguments& a) {
+  if (is_wrapper(a[0])) {
+    raise(Error::TypeError, "{} takes a plain tensor, not a {}: pass its to_local(), or redistribute it", a.callee().name(),
+          lang::type_name(a[0]));
+  }
+  return a.tensor(0);
+}
+
 void define(lang::Module& module, const char* signature, Body body, lang::Tracing tracing = lang::Tracing::KeepsSymbols) {
   lang::define_function(module, signature, [body](const lang::Arguments& a) { return body(OpArguments(a)); }, tracing);
 }
 
 void define_primitives(lang::Module& module) {
   define(module, "all_reduce(x, op, group)",
-         [](const OpArguments& a) { return collectives::all_reduce(a.tensor(0), combination_at(a, 1), group_of(a)).value(); });
+         [](const OpArguments& a) { return collectives::all_reduce(payload_of(a), combination_at(a, 1), group_of(a)).value(); });
   define(module, "all_gather(x, dim, group)",
-         [](const OpArguments& a) { return collectives::all_gather(a.tensor(0), dim_at(a, 1), group_of(a)).value(); });
+         [](const OpArguments& a) { return collectives::all_gather(payload_of(a), dim_at(a, 1), group_of(a)).value(); });
   define(module, "reduce_scatter(x, op, dim, group)", [](const OpArguments& a) {
-    return collectives::reduce_scatter(a.tensor(0), combination_at(a, 1), dim_at(a, 2), group_of(a)).value();
+    return collectives::reduce_scatter(payload_of(a), combination_at(a, 1), dim_at(a, 2), group_of(a)).value();
   });
   define(module, "all_to_all(x, output_splits, input_splits, group)", [](const OpArguments& a) {
-    return collectives::all_to_all(a.tensor(0), splits_at(a, 1), splits_at(a, 2), group_of(a)).value();
+    return collectives::all_to_all(payload_of(a), splits_at(a, 1), splits_at(a, 2), group_of(a)).value();
   });
   define(module, "broadcast(x, src, group)",
-         [](const OpArguments& a) { return collectives::broadcast(a.tensor(0), rank_at(a, 1), group_of(a)).value(); });
+         [](const OpArguments& a) { return collectives::broadcast(payload_of(a), rank_at(a, 1), group_of(a)).value(); });
   define(module, "permute(x, src, dst, group)", [](const OpArguments& a) {
-    return collectives::permute(a.tensor(0), rank_at(a, 1), rank_at(a, 2), group_of(a)).value();
+    return collectives::permute(payload_of(a), rank_at(a, 1), rank_at(a, 2), group_of(a)).value();
   });
 }
 
 void define_signals(lang::Module& module) {
   define(module, "send(tensor, dst, group)", [](const OpArguments& a) {
-    collectives::send(a.tensor(0), peer_at(a, 1), group_of(a));
+    collectives::send(payload_of(a), peer_at(a, 1), group_of(a));
     return Value();
   });
   define(module, "receive(tensor, src, group)",
-         [](const OpArguments& a) { return collectives::receive(a.tensor(0), peer_at(a, 1), group_of(a)).value(); });
+         [](const OpArguments& a) { return collectives::receive(payload_of(a), peer_at(a, 1), group_of(a)).value(); });
   define(module, "barrier(group)", [](const OpArguments& a) { return collectives::barrier(group_of(a)).value(); });
-  define(module, "is_pending(t)", [](const OpArguments& a) { return Value(is_pending(a.tensor(0))); });
+  define(module, "is_pending(t)", [](const OpArguments& a) { return Value(is_pending(local_tensor(a.tensor(0)))); });
   define(module, "wait(t)", [](const OpArguments& a) {
-    wait_for(a.tensor(0));
+    wait_for(local_tensor(a.tensor(0)));
     return Value();
   });
 }

@@ -4,6 +4,7 @@
 #include <system_error>
 #include <tuple>
 
+#include "frontend/binding/wrappers.h"
 #include "frontend/ops/creation/options.h"
 #include "frontend/ops/pointwise.h"
 #include "frontend/ops/shapes.h"
@@ -66,6 +67,10 @@ class Packer {
   }
 
   Nesting pack_tensor(const Tensor& x, const std::string& path) {
+    if (is_wrapper(x.value())) {
+      raise(Error::RuntimeError, "save() got a {} at '{}': save its full_tensor(), or use weft.distributed.checkpoint",
+            lang::type_name(x.value()), path);
+    }
     if (x.device().type == DeviceType::Meta)
       raise(Error::RuntimeError, "save() got a meta tensor at '{}', which has no data", path);
     std::string name = path;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "frontend/binding/wrappers.h"
 #include "frontend/ops/creation/options.h"
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/pointwise.h"
@@ -52,7 +53,7 @@ int dims_taken_by(const Value& item) {
 
 Size slice_field(const Value& field) {
   if (is_int(field)) return to_scalar(field).as_size();
-  if (is_tensor(field)) {
+  if (is_tensor(field) && !is_wrapper(field)) {
     const Tensor x = Tensor::from(field);
     if (!x.is_floating() && expect(equal(x.element_count(), 1))) return read_item(x).as_size();
   }

@@ -53,7 +53,7 @@ def searchsorted(
     step = 1
     while step <= size:
         step *= 2
-    passed = weft.zeros(targets.shape, dtype=weft.int64, device=rows.device)
+    passed = rows.new_zeros(targets.shape, dtype=weft.int64)
     while step > 1:
         step //= 2
         ahead = passed + step
@@ -82,7 +82,8 @@ def isin(elements: Tensor | float, test_elements: Tensor | float, *, assume_uniq
 
 def _runs(flat: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Each run's value, each element's run, and each run's length."""
-    starts = (flat != flat.roll(1)) | (weft.arange(flat.numel(), device=flat.device) == 0)
+    starts = flat != flat.roll(1)
+    starts[:1] = True
     values, run = flat[starts], starts.cumsum(0) - 1
     return values, run, run.new_zeros(values.shape).index_add(0, run, weft.ones_like(run))
 

@@ -2,6 +2,7 @@
 
 from weft._groups import ProcessGroup
 from weft._lacking import missing_names
+from weft.distributed.device_mesh import DeviceMesh, init_device_mesh
 from weft.distributed.in_place import (
     ReduceOp,
     Work,

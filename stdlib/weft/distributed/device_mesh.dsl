@@ -7,6 +7,9 @@ from weft._groups import make_group
 from weft._lacking import missing_names, refuse
 from weft.distributed.world import get_rank, get_world_size, init_process_group, is_initialized
 
+# The meshes of the enclosing `with` statements.
+_entered = []
+
 
 def _block(ranks: tuple, shape: tuple, point: Sequence[int], dims: Sequence[int]) -> tuple[int, ...]:
     """The ranks that agree with `point` outside `dims`, row by row in the order of `dims`."""
@@ -24,7 +27,7 @@ def _checked_names(names: Sequence[str] | None, count: int) -> tuple[str, ...] |
 
 
 class DeviceMesh:
-    """`mesh` holds the ranks, as nested lists or a tensor. Every rank of the world constructs it."""
+    """`mesh` holds the ranks, as nested lists or a tensor. Each of those ranks constructs it, and the others may."""
 
     def __init__(self, device_type: str, mesh: Tensor | list, *, mesh_dim_names: Sequence[str] | None = None) -> None:
         if device_type not in ("cpu", "cuda"):
@@ -60,6 +63,18 @@ class DeviceMesh:
         return part
 
     @staticmethod
+    def from_group(group: ProcessGroup, device_type: str, *, mesh_dim_names: Sequence[str] | None = None) -> "DeviceMesh":
+        """A mesh of one dimension over a group that exists already."""
+        return DeviceMesh._line(group, device_type, _checked_names(mesh_dim_names, 1))
+
+    @staticmethod
+    def _line(group: ProcessGroup, device_type: str, names: tuple[str] | None) -> "DeviceMesh":
+        line = object.__new__(DeviceMesh)
+        line._describe(device_type, group.ranks, (group.size(),), names, [group])
+        line._root, line._root_dims, line._lines = line, (0,), {name: line for name in names or ()}
+        return line
+
+    @staticmethod
     def _concatenate(meshes: Sequence["DeviceMesh"]) -> "DeviceMesh":
         """One mesh with the dimensions of all these parts of one root mesh."""
         root, dims = meshes[0]._root, tuple([dim for mesh in meshes for dim in mesh._root_dims])
@@ -71,9 +86,7 @@ class DeviceMesh:
         """These ranks as one dimension, which the root mesh then knows by its name."""
         root, name = self._root, mesh_dim_name or "_".join(self.mesh_dim_names)
         if name not in root._lines:
-            line = root._lines[name] = object.__new__(DeviceMesh)
-            line._describe(self.device_type, self._ranks, (self.size(),), (name,), [make_group(self._ranks)])
-            line._root, line._root_dims, line._lines = line, (0,), {name: line}
+            root._lines[name] = DeviceMesh._line(make_group(self._ranks), self.device_type, (name,))
         if root._lines[name]._ranks != self._ranks:
             raise ValueError(f"the name {name!r} already stands for other ranks")
         return root._lines[name]
@@ -132,6 +145,14 @@ class DeviceMesh:
         """This rank's place, or None if it is not in the mesh."""
         return self._point
 
+    def __enter__(self) -> "DeviceMesh":
+        """Inside, a call that is given no mesh takes this one."""
+        _entered.append(self)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        _entered.pop()
+
     def _key(self) -> tuple:
         return self.device_type, self._ranks, self.shape, self.mesh_dim_names
 
@@ -148,6 +169,17 @@ class DeviceMesh:
         sizes = [f"{name}={size}" for name, size in zip(self.mesh_dim_names or (), self.shape)]
         layout = f"({', '.join(sizes)})" if sizes else self.shape
         return f"DeviceMesh({layout}, {self.device_type!r}, ranks={list(self._ranks)})"
+
+
+def checked_mesh(mesh: DeviceMesh | None) -> DeviceMesh:
+    """The mesh that a caller means, of which this rank must be part."""
+    if mesh is None and not _entered:
+        raise RuntimeError("this call needs a device_mesh, or a `with mesh:` around it")
+    mesh = _entered[-1] if mesh is None else mesh
+    if not isinstance(mesh, DeviceMesh):
+        raise TypeError(f"device_mesh must be a DeviceMesh, not a {type(mesh).__name__}")
+    mesh._own_point()
+    return mesh
 
 
 def init_device_mesh(

@@ -63,6 +63,8 @@ def store(target: DTensor, local: Tensor, placements: tuple) -> None:
     """Gives `target` the values of which `local` is this rank's part. It may be the target's own, already written."""
     if local is not target._local:
         target._local.copy_(wrap(local, target.device_mesh, placements, target.shape)._local_in(target.placements))
+    if target._moves is not None:
+        target._moves.clear()
     if target._write_back is not None:
         target._write_back(target)
 
@@ -130,13 +132,20 @@ class Call:
         `gradients` say how the operands' gradients will then lie.
         """
         whole = None if placements == self.everywhere and all([each == placements for each in wanted]) else self.meta()
-        moves, tensors = list(zip(wanted, gradients or [None] * len(wanted))), []
-        for i, operand in enumerate(self.operands):
-            twins = [j for j in range(i) if moves[i][0] != operand.placements and self.operands[j] is operand]
-            twins = [j for j in twins if moves[j] == moves[i]]
-            tensors.append(tensors[twins[0]] if twins else operand._local_in(*moves[i]))
+        tensors = self.moved(list(zip(wanted, gradients or [None] * len(wanted))))
         result = self.on(tensors) if compute is None else compute(tensors, placements)
         return self.finish(result, tensors[0], placements, whole, wanted[0] != self.operands[0].placements)
+
+    def moved(self, moves: list[tuple]) -> list[Tensor]:
+        """Each operand's local tensor after its move. No move is made twice."""
+        tensors = []
+        for i, (operand, move) in enumerate(zip(self.operands, moves)):
+            twins = [j for j in range(i) if move[0] != operand.placements and self.operands[j] is operand and moves[j] == move]
+            known = {} if operand._moves is None else operand._moves
+            if move not in known:
+                known[move] = tensors[twins[0]] if twins else operand._local_in(*move)
+            tensors.append(known[move])
+        return tensors
 
     def run_replicated(self) -> object:
         """What serves any op."""
@@ -148,7 +157,7 @@ class Call:
         if self.mutates:
             store(source, first, placements)
             return None if result is None else self.given[0]
-        if result is source._local:
+        if result is source._local and placements == source.placements:
             return self.given[0]
 
         def wrapped(local: Tensor, position: int | None) -> DTensor:

@@ -26,8 +26,8 @@ def dispatch(op: Callable, arguments: dict) -> object:
     if name in DIRECT_RULES:
         return DIRECT_RULES[name](op, arguments)
     special = name.startswith("__")
-    if name.startswith("_") and not special and name not in RULES:
-        raise NotImplementedError(f"{name.lstrip('_')} takes plain tensors, not a DTensor: pass its to_local() or full_tensor()")
+    if name.startswith("_") and not special and name != "_grouped_mm":
+        raise NotImplementedError(f"{name} takes plain tensors, not a DTensor: pass its to_local() or full_tensor()")
     is_twin = name.endswith("_") and not special
     mutates = is_twin or name in _IN_PLACE_OPERATORS or name == "__setitem__" or bool(arguments.get("inplace"))
     call = Call(op, name[:-1] if is_twin else name, arguments, mutates)

@@ -6,16 +6,9 @@ import weft
 from weft._lacking import refuse
 from weft._native import Tensor, _make_wrapper, _Wrapper
 from weft.autograd import Function
-from weft.distributed.device_mesh import DeviceMesh
+from weft.distributed.device_mesh import checked_mesh
 from weft.distributed.tensor._movement import from_first_rank, move
 from weft.distributed.tensor.placement_types import REPLICATE, checked, local_extents, part_count, reduced
-
-
-def checked_mesh(mesh: DeviceMesh | None) -> DeviceMesh:
-    if not isinstance(mesh, DeviceMesh):
-        raise TypeError(f"device_mesh must be a DeviceMesh, not {type(mesh).__name__}")
-    mesh._own_point()
-    return mesh
 
 
 def on_device_of(mesh: DeviceMesh, tensor: Tensor) -> Tensor:
@@ -93,6 +86,8 @@ class DTensor(_Wrapper):
 
     # Set on a view that had to be a copy. It is called with the view after each write, to pass that on to the base.
     _write_back = None
+    # A dict on one that several layers take in turn: what `_local_in` gave the first of them, by its arguments.
+    _moves = None
     _wrap = staticmethod(wrap)
 
     def __new__(cls, *args: object, **kwargs: object) -> NoReturn:
@@ -168,6 +163,7 @@ class DTensor(_Wrapper):
         placements = checked(placements, self.device_mesh, self.ndim)
         source = self if forward_dtype is None else self.to(forward_dtype)
         if placements == source.placements:
+            # The result of an op is no leaf, even where nothing moves.
             return source[...] if source._local.requires_grad else source
         return wrap(source._local_in(placements), self.device_mesh, placements, self.shape)
 
@@ -233,7 +229,7 @@ class DTensor(_Wrapper):
         return twin
 
     def _own_attributes(self) -> dict:
-        return {name: value for name, value in self.__dict__.items() if name not in ("_local", "_write_back")}
+        return {name: value for name, value in self.__dict__.items() if name not in ("_local", "_moves", "_write_back")}
 
     def __copy__(self) -> "DTensor":
         return self._twin(copy.copy(self._local), self._own_attributes())

@@ -2,7 +2,8 @@
 
 import weft
 from weft import nn
-from weft.distributed.tensor._dtensor import DTensor, checked_mesh, on_device_of, wrap
+from weft.distributed.device_mesh import checked_mesh
+from weft.distributed.tensor._dtensor import DTensor, on_device_of, wrap
 from weft.distributed.tensor._movement import from_first_rank, move
 from weft.distributed.tensor.placement_types import REPLICATE, checked, local_extents, reduced
 

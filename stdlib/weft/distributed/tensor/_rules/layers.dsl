@@ -106,7 +106,7 @@ def _losses_over_sharded_classes(call: Call, logits: DTensor, target: DTensor) -
     # Looking the classes up checks that they are in range.
     wanted = F.embedding(target.masked_fill(ignored, 0), classes.unsqueeze(1))
     losses = wide.logsumexp(1) - weft.where(classes == wanted, wide, 0).sum(1)
-    return losses.masked_fill(ignored, 0).to(wide.dtype if weft.is_autocast_enabled(logits.device.type) else logits.dtype)
+    return losses.masked_fill(ignored, 0).to(call.meta().dtype)
 
 
 @rule("cross_entropy nll_loss")

@@ -69,15 +69,20 @@ def _convert(op: Callable, arguments: dict) -> object:
     return wrap(result.clone(), x.device_mesh, x.placements, x.shape) if packs and not x.is_contiguous() else x
 
 
+def _with_local_input(arguments: dict) -> dict:
+    """Any other DTensor stands for a number, such as a fill value."""
+    numbers = {key: value.full_tensor() for key, value in arguments.items() if key != "input" and isinstance(value, DTensor)}
+    return {**arguments, **numbers, "input": arguments["input"]._local}
+
+
 @direct_rule("empty_like full_like ones_like rand_like randint_like randn_like zeros_like")
 def _like(op: Callable, arguments: dict) -> DTensor:
     x = arguments["input"]
     if not isinstance(x, DTensor):
         return Call(op, op.__name__, arguments).run_replicated()
     placements = reduced(x.placements)
-    numbers = {key: value.full_tensor() for key, value in arguments.items() if key != "input" and isinstance(value, DTensor)}
     block = (x.shape, local_extents(x.shape, x.device_mesh, placements)[1]) if "generator" in arguments else ()
-    local = _run_op(op, {**arguments, **numbers, "input": x._local}, *block)
+    local = _run_op(op, _with_local_input(arguments), *block)
     return wrap(local, x.device_mesh, placements, x.shape if arguments["memory_format"] is weft.contiguous_format else x, True)
 
 
@@ -87,9 +92,8 @@ def _new(op: Callable, arguments: dict) -> DTensor:
     x = arguments["input"]
     if not isinstance(x, DTensor):
         return Call(op, op.__name__, arguments).run_replicated()
-    plain = {key: value.full_tensor() if key != "input" and isinstance(value, DTensor) else value for key, value in arguments.items()}
-    plain["input"] = x._local
-    if _run_op(op, {**plain, "device": "meta"}).shape != x.shape:
+    plain, is_sharded = _with_local_input(arguments), any([placement.is_shard() for placement in x.placements])
+    if not is_sharded or _run_op(op, {**plain, "device": "meta"}).shape != x.shape:
         return replicated(_run_op(op, plain), x.device_mesh)
     return wrap(_run_op(op, {**plain, "sizes": (), "size": x._local.shape}), x.device_mesh, reduced(x.placements), x.shape)
 

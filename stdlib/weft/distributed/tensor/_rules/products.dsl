@@ -70,8 +70,3 @@ def _einsum(call: Call) -> DTensor:
                 fixed.add(label)
     labels = [[None if label in fixed else label for label in own] for own in labels]
     return run_scheme(call, Scheme(labels, _term_labels(output, whole.ndim), linear=[(i,) for i in range(len(labels))]))
-
-
-@rule("_grouped_mm grouped_mm")
-def _grouped(call: Call) -> DTensor:
-    return call.run_replicated()

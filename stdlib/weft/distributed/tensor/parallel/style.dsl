@@ -1,12 +1,8 @@
-"""Tensor and sequence parallelism: styles that shard a module's parameters and move its inputs and outputs."""
-
-import warnings
+"""Styles, which shard a module's parameters and move its inputs and outputs."""
 
 import weft
 from weft import nn
-from weft._lacking import missing_names
-from weft.distributed.tensor._call import implicit_replication
-from weft.distributed.tensor._dtensor import DTensor, checked_mesh
+from weft.distributed.tensor._dtensor import DTensor
 from weft.distributed.tensor._factories import distribute_module, distribute_tensor
 from weft.distributed.tensor.placement_types import Placement, Replicate, Shard
 
@@ -23,6 +19,34 @@ def _laid_out(x: DTensor, layout: Placement | None, local: bool) -> Tensor:
     if layout is not None and x.placements != (layout,):
         x = x.redistribute(placements=[layout])
     return x.to_local() if local else x
+
+
+class _SharedInputs:
+    """Lets layers that take one tensor in turn, as q, k and v do, move it once and sum its gradient over the ranks once.
+
+    It remembers a tensor only during a call of the module that holds them, so nothing outlives a step.
+    """
+
+    def __init__(self) -> None:
+        self.is_open, self.latest = False, None
+
+    def watch(self, module: nn.Module) -> None:
+        module.register_forward_pre_hook(lambda called, inputs: self.reset(True))
+        module.register_forward_hook(lambda called, inputs, output: self.reset(False), always_call=True)
+
+    def reset(self, is_open: bool) -> None:
+        self.is_open, self.latest = is_open, None
+
+    def share(self, given: Tensor, x: DTensor) -> DTensor:
+        """`x` is what `given` stands for."""
+        if not self.is_open:
+            return x
+        state = (x.placements, x.requires_grad, weft.is_grad_enabled(), x._version)
+        if self.latest is None or self.latest[0] is not given or self.latest[1] != state:
+            shared = DTensor._wrap(x._local, x.device_mesh, x.placements, x)
+            shared._moves, shared._write_back = {}, x._write_back
+            self.latest = (given, state, shared)
+        return self.latest[2]
 
 
 class ParallelStyle:
@@ -47,7 +71,7 @@ class _ShardedLayer(ParallelStyle):
     def _placements(self, module: nn.Module) -> dict[str, Placement]:
         raise NotImplementedError
 
-    def _apply(self, module: nn.Module, device_mesh: DeviceMesh) -> nn.Module:
+    def _apply(self, module: nn.Module, device_mesh: DeviceMesh, shared: _SharedInputs | None = None) -> nn.Module:
         if not isinstance(module, (nn.Linear, nn.Embedding)):
             raise NotImplementedError(f"{type(self).__name__} takes an nn.Linear or an nn.Embedding, not {type(module).__name__}")
         for name, placement in self._placements(module).items():
@@ -58,7 +82,8 @@ class _ShardedLayer(ParallelStyle):
         width = module.weight.shape[1] if isinstance(module, nn.Linear) else None
 
         def prepare_input(called: nn.Module, inputs: tuple, mesh: DeviceMesh) -> tuple:
-            return (_as_dtensor(inputs[0], mesh, self.input_layouts[0], width), *inputs[1:])
+            x = _as_dtensor(inputs[0], mesh, self.input_layouts[0], width)
+            return (x if shared is None else shared.share(inputs[0], x), *inputs[1:])
 
         def prepare_output(called: nn.Module, output: DTensor, mesh: DeviceMesh) -> Tensor:
             return _laid_out(output, self.output_layouts[0], self.use_local_output)
@@ -200,62 +225,3 @@ class PrepareModuleInputOutput(ParallelStyle):
 
     def _apply(self, module: nn.Module, device_mesh: DeviceMesh) -> nn.Module:
         return self.outputs._apply(self.inputs._apply(module, device_mesh), device_mesh)
-
-
-def _matches(name: str, pattern: str) -> bool:
-    """As a shell matches file names, with `*`, `?` and `[0-3]`."""
-    if not pattern:
-        return not name
-    if pattern[0] == "*":
-        return any([_matches(name[skip:], pattern[1:]) for skip in range(len(name) + 1)])
-    if not name:
-        return False
-    if pattern[0] != "[" or "]" not in pattern:
-        return pattern[0] in ("?", name[0]) and _matches(name[1:], pattern[1:])
-    choices, _, rest = pattern[1:].partition("]")
-    negated, choices = choices.startswith("!"), choices.removeprefix("!")
-    spans = [(choices[i - 1], choices[i + 1]) for i in range(1, len(choices) - 1) if choices[i] == "-"]
-    found = name[0] in choices or any([low <= name[0] <= high for low, high in spans])
-    return found != negated and _matches(name[1:], rest)
-
-
-def _modules_at(module: nn.Module, path: str) -> list[nn.Module]:
-    found = [module]
-    for pattern in path.split(".") if path else ():
-        found = [child for parent in found for name, child in parent.named_children() if _matches(name, pattern)]
-    return found
-
-
-def parallelize_module(
-    module: nn.Module,
-    device_mesh: DeviceMesh | None = None,
-    parallelize_plan: ParallelStyle | dict[str, ParallelStyle] | None = None,
-    *,
-    src_data_rank: int | None = 0,
-) -> nn.Module:
-    """Applies one style to `module`, or each of a dict's to the submodules whose dotted names match its key."""
-    if checked_mesh(device_mesh).ndim != 1:
-        raise ValueError(f"tensor parallelism takes a mesh of one dimension, such as mesh['tp'], not {device_mesh}")
-    if parallelize_plan is None:
-        warnings.warn("parallelize_module got no plan, so it does nothing")
-        return module
-    if isinstance(parallelize_plan, ParallelStyle):
-        parallelize_plan.src_data_rank = src_data_rank
-        return parallelize_plan._apply(module, device_mesh)
-    if not isinstance(parallelize_plan, dict):
-        raise TypeError(f"a plan is a ParallelStyle or a dict of them, not a {type(parallelize_plan).__name__}")
-    for path, style in parallelize_plan.items():
-        children = _modules_at(module, path)
-        if not children:
-            warnings.warn(f"the plan's key {path!r} matches no submodule of {type(module).__name__}")
-        for child in children:
-            parallelize_module(child, device_mesh, style, src_data_rank=src_data_rank)
-    return module
-
-
-def loss_parallel() -> ContextManager[None]:
-    """Cross entropy never gathers logits that are sharded by class. Inside this, its target may be a plain tensor."""
-    return implicit_replication()
-
-
-__getattr__ = missing_names("weft.distributed.tensor.parallel")
