@@ -15,6 +15,7 @@ from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
 EXAMPLE = TESTS.parent / "examples" / "train_moe.dsl"
+ON_TWO_HOSTS = TESTS / "ranks" / "on_two_hosts"
 SMALL = ["--layers", "2", "--heads", "2", "--experts", "4", "--context", "8", "--batch", "8", "--lr", "0.02"]
 STEPS = 20
 
@@ -29,16 +30,19 @@ class TrainMoeTest(unittest.TestCase):
         cls.alone = cls.losses("--checkpoint", "alone")
 
     @classmethod
-    def launch(cls, *arguments, ranks=1):
-        launcher = ["-n", str(ranks)] if ranks > 1 else []
-        command = [WEFT, "run", *launcher, str(EXAMPLE), "--text", "text.txt", *arguments]
+    def launch(cls, *arguments, ranks=1, two_hosts=False):
+        launcher = [ON_TWO_HOSTS, str(ranks), WEFT, "run"] if two_hosts else [WEFT, "run", "-n", str(ranks)]
+        command = [*launcher, str(EXAMPLE), "--text", "text.txt", *arguments]
         return subprocess.run(command, cwd=cls.folder, capture_output=True, encoding="utf-8", timeout=600)
 
     @classmethod
-    def losses(cls, *arguments, steps=STEPS, **degrees):
+    def losses(cls, *arguments, steps=STEPS, two_hosts=False, **degrees):
         """By step, and then on the held-out text."""
         layout = [f"--{name}={degree}" for name, degree in degrees.items()]
-        done = cls.launch(*SMALL, "--steps", str(steps), *layout, *arguments, ranks=math.prod(degrees.values()))
+        ranks = math.prod(degrees.values())
+        done = cls.launch(*SMALL, "--steps", str(steps), *layout, *arguments, ranks=ranks, two_hosts=two_hosts)
+        if two_hosts and done.returncode == 77:
+            raise unittest.SkipTest(done.stderr)
         assert done.returncode == 0, done.stderr
         return {name: float(loss) for name, loss in re.findall(r"^(step \d+|held-out).* loss (\S+)", done.stdout, re.M)}
 
@@ -61,6 +65,9 @@ class TrainMoeTest(unittest.TestCase):
         for degrees in [*singles, {"dp": 2, "tp": 2}, {"dp": 2, "ep": 2}, {"pp": 2, "ep": 2}]:
             with self.subTest(**degrees):
                 self.assert_on_curve(self.losses(**degrees))
+
+    def test_two_hosts_give_the_same_curve(self):
+        self.assert_on_curve(self.losses(two_hosts=True, dp=2, ep=2))
 
     def test_a_checkpoint_resumes_under_other_layouts(self):
         self.assert_on_curve(self.losses("--checkpoint", "moved", steps=7, pp=2, ep=2), last=7)

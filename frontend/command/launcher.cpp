@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -26,6 +27,8 @@ constexpr std::string_view kRankMark = "--rank-of=";
 constexpr char kWordMark = '=';
 // How long the ranks have to end by themselves after Ctrl-C.
 constexpr unsigned kSecondsToStop = 7;
+// Tools such as `timeout` send one signal twice, to the process and to its group.
+constexpr std::chrono::milliseconds kEchoTime{200};
 constexpr int kSignalStatus = 128;
 
 std::vector<std::string> rank_program(const std::vector<std::string>& words) {
@@ -83,15 +86,18 @@ struct Ending {
 Ending supervise(pid_t mpirun, int count, const sigset_t& signals) {
   Ending ending;
   int status = 0;
+  std::chrono::steady_clock::time_point asked_at;
   while (waitpid(mpirun, &status, WNOHANG) == 0) {
     const int signal = sigwaitinfo(&signals, nullptr);
     if (signal < 0 || signal == SIGCHLD) continue;
     if (ending.signal != 0) {
+      if (std::chrono::steady_clock::now() < asked_at + kEchoTime) continue;
       ending.was_forced = true;
       kill(mpirun, SIGKILL);
       continue;
     }
     ending.signal = signal;
+    asked_at = std::chrono::steady_clock::now();
     alarm(kSecondsToStop);
     // A job that is still starting has nothing to clean up.
     if (signal_children(mpirun, signal) < count) kill(mpirun, SIGKILL);

@@ -229,6 +229,7 @@ class Faults(Job):
         self.start("try: print(); time.sleep(999)\nfinally: print(); time.sleep(999)")
         for _ in range(2):
             self.assertEqual([self.job.stdout.readline() for _ in range(2)], ["\n"] * 2)
+            time.sleep(0.5)
             os.killpg(self.job.pid, signal.SIGINT)
         self.ends(130, "weft: the ranks did not stop .*")
 
