@@ -31,7 +31,6 @@ from weft.distributed.tensor.parallel import ColwiseParallel, PrepareModuleInput
 
 CHECKPOINT_VERSION = 1
 WARMUP_STEPS = 20
-REPORTS = 20
 HELD_OUT_BATCHES = 8
 
 
@@ -268,6 +267,7 @@ class Parser(argparse.ArgumentParser):
         common.add_options(self, Settings, OPTION_HELP)
         self.add_argument("--checkpoint", default="train_moe.checkpoint", help="the folder to save to")
         self.add_argument("--save-every", type=int, default=100, help="steps between checkpoints (default: 100)")
+        self.add_argument("--reports", type=int, default=20, help="how often in all to print the loss (default: 20)")
 
     def print_help(self, file: object = None) -> None:
         say(self.format_help().rstrip(), file)
@@ -282,7 +282,7 @@ def train(training: Training, text: Tensor, options: argparse.Namespace) -> None
     last, losses = training.settings.steps, []
     for step in range(training.steps_done + 1, last + 1):
         losses.append(training.learn(text))
-        if step % math.ceil(last / REPORTS) == 0 or step == last:
+        if step % math.ceil(last / options.reports) == 0 or step == last:
             say(f"step {step}: training loss {sum(losses) / len(losses):.5f}")
             losses.clear()
         if step % options.save_every == 0 or step == last:

@@ -13,7 +13,7 @@ EXPERT_WEIGHTS = ("gate", "up", "down")
 def _for_product(x: Tensor) -> Tensor:
     """This rank's part of `x`, in the dtype that autocast gives to other products. It leaves `grouped_mm` alone."""
     x = x.to_local() if isinstance(x, DTensor) else x
-    lowered = weft.is_autocast_enabled(x.device.type) and x.dtype != weft.float64
+    lowered = x.device.type != "meta" and weft.is_autocast_enabled(x.device.type) and x.dtype != weft.float64
     return x.to(weft.get_autocast_dtype(x.device.type)) if lowered else x
 
 

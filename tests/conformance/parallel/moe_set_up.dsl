@@ -17,6 +17,7 @@ weft.manual_seed(1)
 single = MoE(4, 6, 6, 2)
 with weft.device("meta"):
     moe = expert_parallel(MoE(4, 6, 6, 2), mesh["ep"])
+    assert MoE(4, 6, 6, 2)(weft.empty(3, 4)).shape == (3, 4)
 moe.to_empty(device=DEVICE)
 weft.manual_seed(1)
 moe.router.reset_parameters()

@@ -7,7 +7,7 @@ from ranks import DEVICE, MODES, match, mine, say, stack_of
 from support import fill
 from weft.distributed.device_mesh import init_device_mesh
 from weft.distributed.fsdp import fully_shard
-from weft.distributed.pipelining import PipelineStage, Schedule1F1B, ScheduleGPipe
+from weft.distributed.pipelining import PipelineStage, Schedule1F1B, ScheduleGPipe, ScheduleInterleaved1F1B
 from weft.distributed.tensor import Replicate, Shard
 from weft.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, parallelize_module
 from weft.nn.parallel import DistributedDataParallel
@@ -51,3 +51,22 @@ for spread in (replicated, sharded, tensor_parallel):
                     optimizer.step()
                     optimizer.zero_grad()
     say(spread.__name__)
+
+# Two stages on each rank, whose layers were compiled before they were sharded.
+model, single, held = stack_of(8, 4, 6), stack_of(8, 4, 6), [INDEX, INDEX + 2]
+stages = []
+for index in held:
+    layers = model[2 * index : 2 * index + 2]
+    for layer in layers:
+        layer.compile(fullgraph=True)
+        fully_shard(layer, mesh=INNER)
+    stages.append(PipelineStage(fully_shard(layers, mesh=INNER), index, 4, DEVICE, group=mesh["pp"]))
+schedule = ScheduleInterleaved1F1B(stages, 4, F.mse_loss)
+for turn in range(2):
+    batch = fill(16, 4, seed=turn)
+    F.mse_loss(single(batch), batch).backward()
+    x = mine(batch, INNER.get_local_rank(), 2)
+    schedule.step(x, target=x)
+    for stage, index in zip(stages, held):
+        match(stage.submod, single[2 * index : 2 * index + 2])
+say("interleaved")

@@ -18,7 +18,7 @@ FORWARD, BACKWARD = "forward", "backward"
 def _checked_stages(name: str, stages: list[PipelineStage]) -> list[PipelineStage]:
     """A stage on the wrong rank, or on none, would leave its neighbours waiting."""
     if not isinstance(stages, (list, tuple)) or not stages or not all([isinstance(s, PipelineStage) for s in stages]):
-        raise TypeError(f"{name} takes {'a list of PipelineStages' if 'Interleaved' in name else 'one PipelineStage'}")
+        raise TypeError(f"{name} takes a list of PipelineStages")
     first, stages = stages[0], sorted(stages, key=lambda stage: stage.stage_index)
     if any([stage.num_stages != first.num_stages or stage.group is not first.group for stage in stages]):
         raise ValueError(f"the stages of {name} must have the same num_stages and group")
@@ -100,7 +100,7 @@ class _Schedule:
             raise RuntimeError("step() runs a backward pass, so it needs gradients enabled: under no_grad, call eval()")
         scaled = [p for stage in self._stages for p in stage.submod.parameters()] if training and self.scale_grads else []
         with _dividing_new_gradients(list(set(scaled)), self._n_microbatches):
-            return self._run(training, args, kwargs, target, losses, return_outputs, loss_kwargs)
+            return self._run(training, args, kwargs, target, losses, return_outputs, loss_kwargs or {})
 
     def eval(
         self,
@@ -112,7 +112,7 @@ class _Schedule:
         **kwargs: object,
     ) -> object:
         """As `step`, without the backward passes. It computes losses only if asked for them."""
-        return self._run(False, args, kwargs, target, losses, return_outputs, loss_kwargs)
+        return self._run(False, args, kwargs, target, losses, return_outputs, loss_kwargs or {})
 
     def _wants_losses(self, training: bool, target: object, losses: list | None) -> bool:
         if losses is not None and not isinstance(losses, list):
@@ -126,7 +126,7 @@ class _Schedule:
         return True
 
     def _run(
-        self, training: bool, args: tuple, kwargs: dict, target: object, losses: list | None, keep: bool, loss_kwargs: dict | None
+        self, training: bool, args: tuple, kwargs: dict, target: object, losses: list | None, keep: bool, loss_kwargs: dict
     ) -> object:
         count, wants_losses = self._n_microbatches, self._wants_losses(training, target, losses)
         args, kwargs = split_args_kwargs_into_chunks(args, kwargs, count, *self._chunk_specs)
@@ -138,7 +138,7 @@ class _Schedule:
             if stage.is_last and keep:
                 outputs.append(output)
             if stage.is_last and wants_losses:
-                output = self._loss_fn(output, targets[i], **(loss_kwargs or {}))
+                output = self._loss_fn(output, targets[i], **loss_kwargs)
                 found.append(output)
             if training:
                 unfinished[stage, i] = (inputs, output)
@@ -170,6 +170,8 @@ class PipelineScheduleSingle(_Schedule):
         output_merge_spec: object = None,
         scale_grads: bool = True,
     ) -> None:
+        if not isinstance(stage, PipelineStage):
+            raise TypeError(f"{type(self).__name__} takes one PipelineStage")
         super().__init__([stage], n_microbatches, loss_fn, args_chunk_spec, kwargs_chunk_spec, output_merge_spec, scale_grads)
 
 
@@ -185,7 +187,7 @@ class Schedule1F1B(PipelineScheduleSingle):
 
     def _plan(self, rank: int, ranks: int) -> tuple[int, int]:
         if self._n_microbatches < ranks:
-            raise ValueError(f"Schedule1F1B needs at least as many micro-batches as its {ranks} stages, not {self._n_microbatches}")
+            raise ValueError(f"Schedule1F1B needs a micro-batch for each of its {ranks} stages, and has {self._n_microbatches}")
         return self._n_microbatches, ranks - 1 - rank
 
 

@@ -75,9 +75,11 @@ class PipelineStage:
     def _compare_with_example(self, name: str, values: list) -> None:
         expected = self._expected.pop(name, None)
         if expected is not None and expected != _describe(values):
-            warnings.warn(f"stage {self.stage_index} has {name} of {expected}, but its micro-batch gives {_describe(values)}")
+            message = f"stage {self.stage_index} has {name} of {expected}, but its micro-batch gives {_describe(values)}"
+            warnings.warn(message, stacklevel=2)
 
     def _send(self, run: Run, offset: int, microbatch: int, values: list) -> None:
+        """`offset` is 1 for the next stage, and -1 for the one before."""
         other = self.stage_index + offset
         run.send(other % self.group_size, f"{self.stage_index} to {other}: {microbatch}", values)
 
