@@ -49,11 +49,15 @@ def outcome(fn, inputs):
 def compare(name, fn, inputs, mesh, tries, compiled_tries):
     """Draws `tries` placements for the inputs. The first `compiled_tries` of them also run as one graph."""
     wanted = outcome(fn, [x.detach().clone().requires_grad_(x.requires_grad) for x in inputs])
+
+    def interpreted(*given):
+        return outcome(fn, given)
+
     for turn in range(tries):
         placements = [CHOICE.choice(layouts(mesh, x)) for x in inputs]
         for compiles in (False, True)[: 1 + (turn < compiled_tries)]:
             what = f"{name} on {placements}{' compiled' * compiles}"
-            run = weft.compile(lambda *given: outcome(fn, given), fullgraph=True) if compiles else lambda *given: outcome(fn, given)
+            run = weft.compile(lambda *given: outcome(fn, given), fullgraph=True) if compiles else interpreted
             try:
                 found = run(*[spread(x, mesh, each) for x, each in zip(inputs, placements)])
             except Exception as error:

@@ -7,6 +7,7 @@ from support import ints
 A, B, ROW, COLUMN = values(5, 3), values(5, 3, seed=10), values(3, seed=20), values(5, 1, seed=30)
 THIN, CUBE, EVEN, NUMBER = values(1, 4), values(2, 5, 3), values(6, 12), values(seed=3)
 RIGHT, WEIGHT, BIAS = values(3, 4, seed=40), values(4, 3, seed=50), values(4, seed=60)
+SHARES = ROW.detach() + 2
 CLASSES, PICKS, TOKENS = ints(5, high=3), ints(5, 3, high=3, seed=1), ints(2, 3, high=5, seed=2)
 QUERY, KEY, VALUE = values(2, 12, 3, 2), values(2, 6, 5, 2, seed=1), values(2, 6, 5, 2, seed=2)
 
@@ -125,17 +126,20 @@ SHAPES = [
 LAYERS = [
     ("products", lambda a, r, v: (a @ r, a @ v, v @ r, v.dot(v), v.outer(v), a.mm(a.t())), A, RIGHT, ROW),
     ("batched products", lambda c, r: (c @ r, c.bmm(c.mT), c[:1] @ c.mT), CUBE, RIGHT),
-    ("linear", lambda c, w, b: (F.linear(c, w, b), F.linear(c[0, 0], w), weft.addmm(b, c[0], w.t(), beta=2)), CUBE, WEIGHT, BIAS),
-    ("einsum", lambda c, w: (weft.einsum("bij,kj->bki", c, w), weft.einsum("...j,kj", c, w), weft.einsum("bij->j", c)), CUBE, WEIGHT),
+    ("linear", lambda c, w, b: (F.linear(c, w, b), F.linear(c[0, 0], w)), CUBE, WEIGHT, BIAS),
+    ("addmm", lambda a, r, b: weft.addmm(b, a, r, beta=2), A, RIGHT, BIAS),
+    ("einsum", lambda c, w: (weft.einsum("bij,kj->bki", c, w), weft.einsum("...j,kj", c, w)), CUBE, WEIGHT),
+    ("einsum of one", lambda c: (weft.einsum("bij->j", c), weft.einsum("bii->bi", c[:, :3])), CUBE),
     ("embedding", lambda t, a: (F.embedding(t, a), F.embedding(t, a, padding_idx=-2), F.embedding(t * 0, a[:1])), TOKENS, A),
     ("embedding by frequency", lambda t, a: F.embedding(t, a, scale_grad_by_freq=True), TOKENS, A),
     ("layer norms", lambda c, r: (F.layer_norm(c, (3,), r, r * r), F.rms_norm(c, [3], r), F.layer_norm(c, (5, 3))), CUBE, ROW),
     ("grouped attention", lambda *qkv: F.scaled_dot_product_attention(*qkv, enable_gqa=True), QUERY, KEY, VALUE),
     ("causal attention", lambda k, v: F.scaled_dot_product_attention(k, k * v, v, is_causal=True), KEY, VALUE),
     ("masked attention", lambda k, v, m: F.scaled_dot_product_attention(k, v, v, m), KEY, VALUE, values(5, 5)),
-    ("losses", lambda a, b: (F.mse_loss(a, b), F.l1_loss(a, b, reduction="sum"), F.binary_cross_entropy_with_logits(a, b)), A, B),
+    ("losses", lambda a, b: (F.mse_loss(a, b), F.l1_loss(a, b, reduction="sum")), A, B),
+    ("binary cross entropy", F.binary_cross_entropy_with_logits, A, B),
     ("cross entropy", lambda a, k: [F.cross_entropy(a, k, ignore_index=1, reduction=r) for r in ("mean", "none")], A, CLASSES),
-    ("weighted", lambda a, k, w: (F.cross_entropy(a, k, w, label_smoothing=0.1), F.nll_loss(a, k, w)), A, CLASSES, ROW.detach() + 2),
+    ("weighted", lambda a, k, w: (F.cross_entropy(a, k, w, label_smoothing=0.1), F.nll_loss(a, k, w)), A, CLASSES, SHARES),
     ("soft targets", lambda a, b: F.cross_entropy(a, b.softmax(1)), A, B),
     ("a Function", Cube.apply, A, ROW),
     ("a hook", hooked, A, RIGHT),

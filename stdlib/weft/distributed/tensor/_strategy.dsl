@@ -58,9 +58,10 @@ def _choices(scheme: Scheme, present: list[Placement], mutates: bool) -> list[_C
             if i == (0 if mutates else scheme.anchor):
                 return choices[-1:]
     for members in scheme.linear:
-        partial = present[members[0]]
+        # A replicated member becomes partial at no cost.
+        partial = ([present[i] for i in members if present[i] is not REPLICATE] + [REPLICATE])[0]
         passes = partial.reduce_op is not None and (scheme.copies or partial.reduce_op in ("sum", "avg"))
-        if passes and all([present[i] is partial for i in members]) and (0 in members or not mutates):
+        if passes and all([present[i] in (partial, REPLICATE) for i in members]) and (0 in members or not mutates):
             wanted = [partial if i in members or i in scheme.addends else REPLICATE for i in range(len(present))]
             choices.append(_Choice(wanted, partial, partial))
     return choices + [_Choice([REPLICATE] * len(present), REPLICATE, REPLICATE)]

@@ -53,7 +53,8 @@ def _lie_alike(call: Call) -> bool:
     hardtanh hypot isclose isfinite isinf isnan isneginf isposinf le leaky_relu lerp less less_equal log log10 log1p log2
     logaddexp logical_and logical_not logical_or logical_xor logit logsigmoid lt masked_fill maximum minimum mish mul multiply
     nan_to_num ne neg negative not_equal positive pow reciprocal relu relu6 remainder round rsqrt rsub selu sgn sigmoid sign
-    signbit silu sin sinh softplus softsign sqrt square sub subtract tan tanh tanhshrink threshold true_divide trunc xlogy zero"""
+    signbit silu sin sinh softplus softsign sqrt square sub subtract tan tanh tanhshrink threshold true_divide
+    trunc xlogy zero"""
 )
 def pointwise(call: Call) -> object:
     if not _lie_alike(call):
@@ -84,6 +85,6 @@ def _copy(call: Call) -> DTensor:
 
 @rule("bernoulli dropout exponential normal random uniform")
 def _random(call: Call) -> DTensor:
-    if call.name == "dropout" and not call.arguments["training"]:
+    if call.name == "dropout" and (not call.arguments["training"] or call.arguments["p"] == 0):
         return call.given[0]
     return run_scheme(call, _scheme(call), call.drawing)

@@ -73,7 +73,7 @@ class _ShardedLayer(ParallelStyle):
 
     def _apply(self, module: nn.Module, device_mesh: DeviceMesh, shared: _SharedInputs | None = None) -> nn.Module:
         if not isinstance(module, (nn.Linear, nn.Embedding)):
-            raise NotImplementedError(f"{type(self).__name__} takes an nn.Linear or an nn.Embedding, not {type(module).__name__}")
+            raise NotImplementedError(f"{type(self).__name__} takes a Linear or an Embedding, not a {type(module).__name__}")
         for name, placement in self._placements(module).items():
             parameter = getattr(module, name)
             if parameter is not None:
