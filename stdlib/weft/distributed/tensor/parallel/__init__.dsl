@@ -53,7 +53,7 @@ def parallelize_module(
     if device_mesh.ndim != 1:
         raise ValueError(f"tensor parallelism takes a mesh of one dimension, such as mesh['tp'], not {device_mesh}")
     if parallelize_plan is None:
-        warnings.warn("parallelize_module got no plan, so it does nothing")
+        warnings.warn("parallelize_module got no plan, so it does nothing", stacklevel=2)
         return module
     if isinstance(parallelize_plan, ParallelStyle):
         parallelize_plan.src_data_rank = src_data_rank
@@ -64,7 +64,7 @@ def parallelize_module(
     for path, style in parallelize_plan.items():
         children = _modules_at(module, path)
         if not children:
-            warnings.warn(f"the plan's key {path!r} matches no submodule of {type(module).__name__}")
+            warnings.warn(f"the plan's key {path!r} matches no submodule of {type(module).__name__}", stacklevel=2)
         for child in children:
             if type(style) is ColwiseParallel:
                 style.src_data_rank, sharers = src_data_rank, sharers + 1
