@@ -14,7 +14,8 @@ import unittest
 from pathlib import Path
 
 WEFT = os.path.abspath(sys.argv.pop(1))
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", "--bind-to", "none", "--mca", "plm", "isolated", "-n", "3"]
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", "--bind-to", "none"]
+MPIRUN += ["--mca", "plm", "isolated", "-n", "3"]
 # Only a hang takes this long.
 PATIENCE = 60
 PRELUDE = """\

@@ -74,7 +74,7 @@ def _run(
     collectives._check_tensor(f"distributed.{name}", source)
     group = resolve(group)
     if group.rank() < 0:
-        warnings.warn(f"distributed.{name} does nothing on a rank that is no member of its group")
+        warnings.warn(f"distributed.{name} does nothing on a rank that is no member of its group", stacklevel=3)
         return None
     result = exchange(source.detach(), group)
     if weft.is_grad_enabled() and source.requires_grad:
