@@ -21,8 +21,10 @@ template <typename T> T sign(T a) { return static_cast<T>((a > 0) - (a < 0)); }
 template <typename T> T add(T a, T b) { return static_cast<Wrapping<T>>(a) + static_cast<Wrapping<T>>(b); }
 template <typename T> T subtract(T a, T b) { return static_cast<Wrapping<T>>(a) - static_cast<Wrapping<T>>(b); }
 template <typename T> T multiply(T a, T b) { return static_cast<Wrapping<T>>(a) * static_cast<Wrapping<T>>(b); }
+// NOLINTBEGIN(misc-redundant-expression): only NaN differs from itself
 template <typename T> T maximum(T a, T b) { return a > b || a != a ? a : b; }
 template <typename T> T minimum(T a, T b) { return a < b || a != a ? a : b; }
+// NOLINTEND(misc-redundant-expression)
 template <typename T> Bool equal(T a, T b) { return a == b; }
 template <typename T> Bool not_equal(T a, T b) { return a != b; }
 template <typename T> Bool less(T a, T b) { return a < b; }

@@ -23,6 +23,7 @@ constexpr T identity_of() {
 // NaN beats every number, and nothing beats NaN.
 template <Reduction kReduction, typename T>
 bool beats(T challenger, T best) {
+  // NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself
   return !(seeks_largest(kReduction) ? challenger <= best : challenger >= best) && best == best;
 }
 

@@ -32,6 +32,7 @@ struct Loops {
     if (kReduction == Reduction::Product)
       return __builtin_bit_cast(V, __builtin_bit_cast(W, total) * __builtin_bit_cast(W, value));
     const V better = (seeks_largest(kReduction) ? value > total : value < total) ? value : total;
+    // NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself
     return value != value ? value : better;
   }
 
