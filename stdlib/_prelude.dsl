@@ -26,6 +26,15 @@ def construct(cls: type, /, *args: object, **kwargs: object) -> object:
     return instance
 
 
+def binary_by_methods(
+    left: object, right: object, in_place: Callable | None, forward: Callable | None, reflected: Callable | None, symbol: str
+) -> object:
+    for method, first, second in ((in_place, left, right), (forward, left, right), (reflected, right, left)):
+        if method is not None and (result := method(first, second)) is not NotImplemented:
+            return result
+    raise TypeError(f"unsupported operand type(s) for {symbol}: '{type(left).__name__}' and '{type(right).__name__}'")
+
+
 def iterate_by_method(method: Callable, iterable: Iterable) -> Iterator:
     iterator = method(iterable)
     if not hasattr(type(iterator), "__next__"):

@@ -23,7 +23,7 @@ def copy(x: object) -> object:
 def deepcopy(x: object, memo: dict | None = None) -> object:
     """A new object that holds copies. What was shared stays shared, through `memo`, which maps ids to copies."""
     cls = type(x)
-    if cls in _ATOMS:
+    if cls in _ATOMS or (cls is tuple and all([type(item) in _ATOMS for item in x])):
         return x
     if memo is None:
         memo = {}

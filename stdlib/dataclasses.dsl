@@ -144,8 +144,10 @@ def _make_init(cls: type, frozen: bool) -> Callable:
         passed_on = [entry.name for entry in entries if entry._role == "InitVar"]
         body.append(f"{receiver}.__post_init__({', '.join(passed_on)})")
     source = f"def __init__({', '.join(parameters)}): {'; '.join(body) or 'pass'}"
-    names = {"__name__": cls.__module__, "__store__": object.__setattr__, "__factory__": _FACTORY}
-    return make_function(cls.__qualname__, "__init__", source, names | {"__fields__": cls.__dataclass_fields__})
+    names = {"__store__": object.__setattr__, "__factory__": _FACTORY, "__fields__": cls.__dataclass_fields__}
+    initializer = make_function(cls.__qualname__, "__init__", source, names)
+    initializer.__module__ = cls.__module__
+    return initializer
 
 
 def _parameter(entry: Field) -> str:

@@ -1,4 +1,6 @@
 // `_support`: what the standard library needs of the interpreter, and scripts do not.
+#include <map>
+
 #include "lang/builtins/install.h"
 #include "lang/modules/native_modules.h"
 #include "lang/values/errors.h"
@@ -40,14 +42,28 @@ Value user_location(const Arguments& arguments) {
   return tuple_of({make_str(location.file), location.line});
 }
 
-// Compiles one `def`, for a constructor whose parameters are known only at run time. `names` are its globals.
-Value make_function(const Arguments& arguments) {
+// The `_make` that `source` defines. Each source is compiled once, and outside any trace.
+Value maker_of(const std::string& owner, const std::string& source) {
+  static auto* const makers = new std::map<std::pair<std::string, std::string>, Value>();
+  if (const auto found = makers->find({owner, source}); found != makers->end()) return found->second;
+  if (active_recorder != nullptr) active_recorder->restart_after([=] { maker_of(owner, source); });
   const Ref<Module> module = make<Module>("<generated>");
-  update_dict(module->globals(), arguments[3]);
-  run_in_module(SourceFile::add("<stdlib>/<generated>", arguments.text(2), true), *module);
-  Value function = get_attribute(module, arguments.text(1));
+  run_in_module(SourceFile::add("<stdlib>/<generated>", source, true), *module);
+  return (*makers)[{owner, source}] = get_attribute(module, "_make");
+}
+
+// Runs a `def` of one line, for a constructor whose parameters are known only at run time. It closes over `names`.
+Value make_function(const Arguments& arguments) {
+  std::string parameters;
+  std::vector<Value> values;
+  for (const Dict::Entry& entry : arguments[3].as<Dict>().entries()) {
+    parameters += str(entry.key) + ", ";
+    values.push_back(entry.value);
+  }
+  const std::string source = fmt::format("def _make({}):\n  {}\n  return {}", parameters, arguments.text(2), arguments.text(1));
+  Value function = call(maker_of(arguments.text(0), source), CallArguments{values});
   // Errors in a call give the code's own name.
-  code_of(function.as<Function>()).qualified_name = make_str(arguments.text(0) + "." + arguments.text(1));
+  code_of(function.as<Function>()).qualified_name = intern(arguments.text(0) + "." + arguments.text(1));
   return function;
 }
 
@@ -56,7 +72,7 @@ Value make_function(const Arguments& arguments) {
 void fill_support_module(Module& module) {
   define_function(module, "one_step(function, /)", one_step);
   define_function(module, "allow_subclasses(type, /)", allow_subclasses);
-  define_function(module, "make_function(owner, name, source, names, /)", make_function, Tracing::Breaks);
+  define_function(module, "make_function(owner, name, source, names, /)", make_function);
   define_function(module, "user_location(level, /)", user_location, Tracing::Breaks);
 }
 

@@ -3,6 +3,7 @@
 
 #include "lang/values/protocols.h"
 #include "lang/vm/operations.h"
+#include "lang/vm/operator_frames.h"
 #include "lang/vm/registers.h"
 
 namespace weft::lang {
@@ -35,7 +36,10 @@ WEFT_INLINE bool combine_doubles(double left, double right, double& result) {
   return kOperator <= BinaryOperator::Multiply;
 }
 
-WEFT_HANDLER(Binary) { vm.top = apply_binary(vm.top, it); }
+WEFT_HANDLER(Binary) {
+  if (Value* top = call_stack.counts_steps ? start_binary_method(vm.top, it) : nullptr) return vm.resume(top);
+  vm.top = apply_binary(vm.top, it);
+}
 
 template <BinaryOperator kOperator>
 WEFT_INLINE void arithmetic(Registers& vm, const Instruction& it) {
@@ -59,7 +63,10 @@ WEFT_HANDLER(Divide) { arithmetic<BinaryOperator::Divide>(vm, it); }
 WEFT_HANDLER(FloorDivide) { arithmetic<BinaryOperator::FloorDivide>(vm, it); }
 WEFT_HANDLER(Modulo) { arithmetic<BinaryOperator::Modulo>(vm, it); }
 
-WEFT_HANDLER(Unary) { vm.replace(1, unary(static_cast<UnaryOperator>(it.variant), vm.top[-1])); }
+WEFT_HANDLER(Unary) {
+  if (Value* top = call_stack.counts_steps ? start_unary_method(vm.top, it) : nullptr) return vm.resume(top);
+  vm.replace(1, unary(static_cast<UnaryOperator>(it.variant), vm.top[-1]));
+}
 
 // Without a branch on the comparison. Each has four bits, which say whether it holds for unordered, less, equal and greater.
 template <class Number>

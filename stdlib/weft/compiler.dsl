@@ -73,7 +73,7 @@ def _compile_function(function: Callable, fullgraph: bool, dynamic: bool | None,
 
 def _compile_module(module: Module, options: dict) -> Module:
     """A twin of `module`: it is of a subclass, and has the very same table of attributes."""
-    compiled = _compile_function(module, **options)
+    compiled = forward = _compile_function(module, **options)
 
     class CompiledModule(type(module)):
         _compiled_function = staticmethod(compiled)
@@ -83,9 +83,17 @@ def _compile_module(module: Module, options: dict) -> Module:
             return module
 
         def __call__(self, *args: object, **kwargs: object) -> object:
-            return compiled(*args, **kwargs)
+            return forward(*args, **kwargs)
 
-        forward = __call__
+        @property
+        def forward(self) -> Callable:
+            return forward
+
+        # A wrapper of the twin's `forward` must stay out of the shared table, where it would call itself.
+        @forward.setter
+        def forward(self, replacement: Callable) -> None:
+            nonlocal forward
+            forward = replacement
 
         def __deepcopy__(self, memo: dict) -> Module:
             from copy import deepcopy

@@ -27,7 +27,7 @@ constexpr std::array<Wording, 14> kWordings{{
     {"id() of this object is not known until the graph has run", "compare with `is`, or use the object itself as the key"},
     {"the graph has reached 200,000 ops", "compile the body of the loop instead of the loop"},
     {"this place has 8 graphs already, and none fits: {}", "pass what changes as a tensor, an int or a float"},
-    {"the class {} is defined inside the compiled function and outlives the graph", "define it outside"},
+    {"a tensor outlives the graph, and its class {} is defined inside the compiled function", "define the class outside"},
     {"this step raised {}", "run it outside the compiled function"},
 }};
 

@@ -1,6 +1,7 @@
 #include "frontend/tracing/pieces/exit.h"
 
 #include "lang/values/class.h"
+#include "lang/values/errors.h"
 #include "lang/values/sequences.h"
 
 namespace weft::frontend {
@@ -71,13 +72,18 @@ class ExitRun {
   Value made(const Creation& creation, std::span<runtime::Memory> outputs) const {
     using What = Creation::What;
     const Value& model = creation.model;
+    const auto type = [&] { return &value(creation.type).as<Class>(); };
     // clang-format off
     switch (creation.what) {
       case What::Older: return gathered_.registers[creation.number];
-      case What::Tuple: return lang::Tuple::with_size(creation.number, &model.as<Class>());
+      case What::Tuple: return lang::Tuple::with_size(creation.number, type());
       case What::List: return lang::make<List>();
-      case What::Dict: return lang::make<Dict>(&model.as<Class>());
-      case What::Set: return lang::make<lang::Set>(&model.as<Class>());
+      case What::Dict: return lang::make<Dict>(type());
+      case What::Set: return lang::make<lang::Set>(type());
+      case What::Instance: return lang::make<lang::Instance>(type());
+      case What::Exception: return lang::make<lang::Exception>(type());
+      case What::Class: return class_named_like(model.as<Class>(), type());
+      case What::Members: return &objects_[creation.number].as<Class>().members();
       case What::Attributes: return objects_[creation.number].as<Dict>().attributes();
       case What::Record: return model.as<lang::Record>().blank();
       case What::Output: return Storage::create(model.as<Storage>().device, std::move(outputs[creation.number]));
@@ -106,6 +112,13 @@ class ExitRun {
 };
 
 }  // namespace
+
+Value class_named_like(const Class& model, Class* base) {
+  const Ref<Class> type = lang::make<Class>(model.name, base);
+  type->qualified_name = model.qualified_name;
+  type->subclassing = model.subclassing;
+  return type;
+}
 
 lang::RunOutcome Exit::take(const Gathered& gathered, std::span<runtime::Memory> outputs, const Value& owner) const {
   ExitRun run(*this, gathered, owner);

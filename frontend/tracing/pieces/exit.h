@@ -18,10 +18,14 @@ struct Source {
 struct Creation {
   enum class What : uint8_t {
     Older,  // the object in register `number`
-    Tuple,  // of class `model`, with `number` items
+    Tuple,  // of class `type`, with `number` items
     List,
-    Dict,        // of class `model`
+    Dict,        // of class `type`
     Set,         // the same
+    Instance,    // the same
+    Exception,   // the same
+    Class,       // named like `model`, with the base `type`
+    Members,     // of the class that is object `number`
     Attributes,  // of the dict that is object `number`
     Record,      // a blank of `model`
     Output,      // a storage like `model`, with the graph's output `number`
@@ -31,7 +35,9 @@ struct Creation {
 
   What what = What::Older;
   uint32_t number = 0;
-  Value model;
+  Value model{};
+  // A constant, or an earlier creation.
+  Source type{};
 };
 
 struct Assignment {
@@ -65,6 +71,9 @@ struct FrameRecipe {
   uint32_t state = 0;
   std::vector<Source> slots;
 };
+
+// It has no members yet.
+Value class_named_like(const lang::Class& model, lang::Class* base);
 
 struct Exit {
   // `owner` is for the tape nodes that it makes.

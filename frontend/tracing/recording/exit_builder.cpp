@@ -20,7 +20,7 @@ bool is_constant(const Value& value) {
   const auto* tuple = value.as_if<lang::Tuple>();
   if (tuple == nullptr) return !value.is_symbolic() && is_frozen(value) && !value.is<lang::Class>();
   const lang::RecursionGuard guard;
-  return std::ranges::all_of(tuple->items(), is_constant);
+  return !is_new_class(*tuple->type()) && std::ranges::all_of(tuple->items(), is_constant);
 }
 
 class ExitBuilder {
@@ -30,8 +30,7 @@ class ExitBuilder {
 
   Source source_of(const Value& value) {
     if (value.is_symbolic()) return number(to_scalar(value));
-    if (const auto* type = value.as_if<lang::Class>()) require_older(*type);
-    if (is_constant(value) || is_pinned_kind(*value.object()) || is_unguarded_older(*value.object())) {
+    if (is_constant(value) || has_fixed_address(*value.object()) || is_unguarded_older(*value.object())) {
       exit_.constants.push_back(value);
       return {Source::From::Constant, static_cast<uint32_t>(exit_.constants.size() - 1)};
     }
@@ -85,10 +84,6 @@ class ExitBuilder {
   bool makes(const Object& object) const { return numbers_.contains(&object); }
 
  private:
-  static void require_older(const lang::Class& type) {
-    if (!type.watched() && !type.native) throw Break(BreakKind::LocalClass, type.name, lang::call_depth());
-  }
-
   // Only native code led to it, so it is the same in every call.
   bool is_unguarded_older(const Object& object) const { return object.watched() && inputs_.find_origin(object) == nullptr; }
 
@@ -119,16 +114,24 @@ class ExitBuilder {
   uint32_t number_of(Object& object) {
     if (const auto found = numbers_.find(&object); found != numbers_.end()) return found->second;
     if (object.watched() || inputs_.find_origin(object) != nullptr) {
-      return add(object, {What::Older, inputs_.origin_of(object).register_number, {}});
+      return add(object, {What::Older, inputs_.origin_of(object).register_number});
     }
     if (object.kind() == Kind::Str) return add_text(static_cast<lang::Str&>(object));
-    require_older(*object.type());
+    if (object.kind() == Kind::Class) return add_class(static_cast<lang::Class&>(object));
     unfilled_.push_back(&object);
     const uint32_t number = add(object, creation_of(object));
     if (Dict* attributes = object.kind() == Kind::Dict ? static_cast<Dict&>(object).attributes() : nullptr) {
       unfilled_.push_back(attributes);
-      add(*attributes, {What::Attributes, number, {}});
+      add(*attributes, {What::Attributes, number});
     }
+    return number;
+  }
+
+  // Each call makes a class of its own, as the class statement would.
+  uint32_t add_class(lang::Class& type) {
+    const uint32_t number = add(type, {What::Class, 0, class_named_like(type, nullptr), source_of(type.base())});
+    unfilled_.push_back(&type.members());
+    add(type.members(), {What::Members, number});
     return number;
   }
 
@@ -138,20 +141,28 @@ class ExitBuilder {
     TextRecipe recipe{deferred.maker, {}};
     for (const Value& operand : deferred.operands) recipe.operands.push_back(source_of(operand));
     exit_.texts.push_back(std::move(recipe));
-    return add(text, {What::Text, static_cast<uint32_t>(exit_.texts.size() - 1), {}});
+    return add(text, {What::Text, static_cast<uint32_t>(exit_.texts.size() - 1)});
   }
 
   Creation creation_of(Object& object) {
     // clang-format off
     switch (object.kind()) {
-      case Kind::Tuple: return {What::Tuple, static_cast<uint32_t>(static_cast<lang::Tuple&>(object).size()), object.type()};
-      case Kind::List: return {What::List, 0, {}};
-      case Kind::Dict: return {What::Dict, 0, object.type()};
-      case Kind::Set: return {What::Set, 0, object.type()};
+      case Kind::Tuple: return {What::Tuple, static_cast<uint32_t>(static_cast<lang::Tuple&>(object).size()), {}, source_of(object.type())};
+      case Kind::List: return {What::List, 0};
+      case Kind::Dict: return {What::Dict, 0, {}, source_of(object.type())};
+      case Kind::Set: return {What::Set, 0, {}, source_of(object.type())};
+      case Kind::Instance: return {What::Instance, 0, {}, source_of(object.type())};
+      case lang::Exception::kKind: return {What::Exception, 0, {}, source_of(object.type())};
       case Storage::kKind: return creation_of(static_cast<Storage&>(object));
-      default: return {What::Record, 0, static_cast<lang::Record&>(object).blank()};
+      default: return creation_of(static_cast<lang::Record&>(object));
     }
     // clang-format on
+  }
+
+  static Creation creation_of(lang::Record& record) {
+    // A blank keeps the class of its model.
+    if (is_new_class(*record.type())) throw Break(BreakKind::LocalClass, record.type()->name, lang::call_depth());
+    return {What::Record, 0, record.blank()};
   }
 
   Creation creation_of(Storage& storage) {

@@ -19,6 +19,10 @@ bool is_frozen(const Value& value) {
   return std::ranges::all_of(tuple->items(), is_frozen);
 }
 
+bool is_new_class(const Object& object) {
+  return object.kind() == lang::Kind::Class && !object.watched() && !static_cast<const lang::Class&>(object).native;
+}
+
 Value Inputs::adopt(const Value& value, const Access& access, PathName name, Variation variation) {
   if (value.is_int() || value.is_float()) return adopt_number(value, access, name, variation);
   if (auto* tuple = value.as_if<lang::Tuple>()) return adopt_tuple(*tuple, access, name, variation);

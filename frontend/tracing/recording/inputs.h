@@ -98,6 +98,9 @@ class Inputs {
 
 // Whether a trace relies on such an object by identity.
 inline bool is_pinned_kind(const lang::Object& object) { return object.kind() >= lang::Kind::Class && !object.is_record(); }
+// Whether the trace under way defined it.
+bool is_new_class(const lang::Object& object);
+inline bool has_fixed_address(const lang::Object& object) { return is_pinned_kind(object) && !is_new_class(object); }
 // Whether it is a number, a text, a pinned object or a tuple of these: nothing can tell it from an equal copy.
 bool is_frozen(const Value& value);
 

@@ -88,9 +88,10 @@ Value Trace::apply(std::string_view function, std::span<const Value> arguments) 
 
 Value Trace::identity_of(lang::Object& object) {
   const Value address = std::bit_cast<int64_t>(&object);
-  if (is_pinned_kind(object)) return address;
-  // The trace may see a stand-in for a text or a tuple.
-  if (object.kind() <= lang::Kind::Tuple) stop(BreakKind::Identity);
+  if (has_fixed_address(object)) return address;
+  // The guards do not tell equal constants apart, and the trace may see a stand-in for an older tuple.
+  const bool is_stand_in = !object.watched() && inputs_.find_origin(object) != nullptr;
+  if (object.kind() <= lang::Kind::Tuple && (is_frozen(&object) || is_stand_in)) stop(BreakKind::Identity);
   if (object.watched()) {
     const Origin& origin = inputs_.origin_of(object);
     return inputs_.adopt(address, origin.access(Access::Way::Address), origin.name / kIdentity);

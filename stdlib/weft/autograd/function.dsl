@@ -16,6 +16,8 @@ class FunctionCtx:
 
     def __init__(self, function: type, args: tuple) -> None:
         self._function = function
+        # A compiled backward pass that read the class would be traced again for each class made by one class statement.
+        self._backward = function.backward
         self._takes_tensor = tuple([isinstance(arg, Tensor) for arg in args])
         self.needs_input_grad = tuple([isinstance(arg, Tensor) and arg.requires_grad for arg in args])
 
@@ -53,7 +55,7 @@ class FunctionCtx:
         # The node owns this context, so it is known here only for as long as it is needed.
         outer, self._node = self._node, node
         try:
-            results = self._function.backward(self, *gradients)
+            results = self._backward(self, *gradients)
         finally:
             self._node = outer
         return self._checked(results if isinstance(results, tuple) else (results,))

@@ -53,7 +53,8 @@ def _deepcopy(self: Tensor, memo: dict) -> Tensor:
     # As in PyTorch, a Parameter's copy starts with no gradient.
     if self.grad is not None and type(self) is Tensor:
         twin.grad = copy.deepcopy(self.grad, memo)
-    twin.__dict__.update(copy.deepcopy(self.__dict__, memo))
+    # Item by item, because a trace cannot take the id of a table that this very read has made.
+    twin.__dict__.update({name: copy.deepcopy(value, memo) for name, value in self.__dict__.items()})
     return twin
 
 
