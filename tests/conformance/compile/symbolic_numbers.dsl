@@ -27,6 +27,7 @@ sweep("floats", lambda x, f: (x * f, f != f, -f, f // 0.5, f % 0.75, min(f, 1.0)
 sweep("specials", lambda x, f: (x * f, math.isnan(f), math.isinf(f), math.isfinite(f)), [1.0, 2.0, math.nan, -math.inf], 2)
 sweep("rounding", lambda x, f: (x * f, int(f), round(f), math.floor(f), math.ceil(f)), [0.5, 1.5, 2.5, -2.7, math.inf], 3)
 sweep("domain", lambda x, f: x * math.sqrt(f) + math.log(f), [1.0, 2.0, -1.0, 0.0, 9.0], 4)
+sweep("no op", lambda x, n: (x * math.atan2(math.log1p(n) + 1, n), round(0.9**n, 3)), [*range(10), -1, 11], 3)
 sweep("class", lambda x, n: (x * n, type(n).__name__, n == 3), [1, 2, 3, 3.0, True], 4)
 sweep("member", lambda x, n: x + (n in [1, 3]), list(range(12)), 4)
 
