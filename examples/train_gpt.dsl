@@ -19,6 +19,7 @@ from character_models import HEAD_SIZE, OPTION_HELP, encode_and_split
 from weft import Tensor, nn
 
 REPORTS_PER_HALF = 3
+CHECKPOINT_VERSION = 1
 
 
 @dataclass
@@ -99,13 +100,16 @@ class Training:
 
     def save(self, path: str) -> None:
         state = {name: getattr(self, name).state_dict() for name in ("model", "optimizer", "schedule")}
-        weft.save({**state, "settings": asdict(self.settings), "random": weft.get_rng_state()}, path)
+        state.update(version=CHECKPOINT_VERSION, settings=asdict(self.settings), random=weft.get_rng_state())
+        weft.save(state, path)
 
     @staticmethod
     def load(path: str) -> Training:
         state = weft.load(path)
         if not isinstance(state, dict) or "settings" not in state:
             raise ValueError(f"{path} is not a checkpoint of this program")
+        if state.get("version") != CHECKPOINT_VERSION:
+            raise ValueError(f"{path} has version {state.get('version')}, and this program reads {CHECKPOINT_VERSION}")
         training = Training(Settings(**state["settings"]))
         for name in ("model", "optimizer", "schedule"):
             getattr(training, name).load_state_dict(state[name])

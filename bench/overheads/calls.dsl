@@ -1,5 +1,4 @@
 # What a compiled call costs beyond its kernels, in microseconds: the call itself, a graph break, and the guards of a large step.
-# It needs no peer, so `compare` leaves it out. Run it with `weft run bench/overheads.dsl`.
 import time
 
 import weft
@@ -35,9 +34,11 @@ def broken(x, breaks):
 per_break = (microseconds(lambda: broken(x, 110), 20) - microseconds(lambda: broken(x, 10), 20)) / 100
 print(f"a break, with the one-op graph after it: {per_break:.2f}")
 
-model = nn.Sequential(*[nn.Linear(2, 2) for _ in range(500)])
+# On `meta` no kernel runs, which leaves the guards and the step's effects on version counters and gradients.
+with weft.device("meta"):
+    model = nn.Sequential(*[nn.Linear(2, 2) for _ in range(500)])
+    batch = weft.ones(1, 2)
 optimizer = weft.optim.AdamW(model.parameters())
-batch = weft.ones(1, 2)
 
 
 @weft.compile(fullgraph=True)
@@ -47,4 +48,4 @@ def step(batch):
     optimizer.zero_grad()
 
 
-print(f"a whole AdamW step of 1,000 tiny parameters: {microseconds(lambda: step(batch), 20):.0f}")
+print(f"the guards and effects of an AdamW step of 1,000 parameters: {microseconds(lambda: step(batch), 20):.0f}")
