@@ -52,6 +52,7 @@ Signature signature_of(ScalarOp op) {
     case Equal: case FloatEqual: case FloatLess: case FloatLessEqual: return {ScalarType::Bool, 2, false};
     case FloatAdd: case FloatSubtract: case FloatMultiply: return {ScalarType::Float, 2, false};
     case FloatDivide: case FloatFloorDivide: case FloatModulo: case FloatPower: return {ScalarType::Float, 2, true};
+    case RealFunction: return {ScalarType::Float, 3, true};
     case Sqrt: case Exp: case Log: case Log2: case Log10: case Sin: case Cos: return {ScalarType::Float, 1, true};
     default: return {ScalarType::Float, 1, false};
   }
@@ -59,11 +60,12 @@ Signature signature_of(ScalarOp op) {
 }
 
 // An operation with no algebra of its own.
-Scalar apply_plainly(ScalarOp op, const Scalar& a, const Scalar& b) {
+Scalar apply_plainly(ScalarOp op, const Scalar& a, const Scalar& b, const Scalar& c = {}) {
   const Signature signature = signature_of(op);
-  if (a.is_constant() && b.is_constant()) return {signature.result, evaluate_or_throw(op, std::array{a, b})};
-  const Scalar result =
-      signature.arity == 1 ? make_operation(op, signature.result, {a}) : make_operation(op, signature.result, {a, b});
+  if (a.is_constant() && b.is_constant()) return {signature.result, evaluate_or_throw(op, std::array{a, b, c})};
+  const Scalar result = signature.arity == 1   ? make_operation(op, signature.result, {a})
+                        : signature.arity == 2 ? make_operation(op, signature.result, {a, b})
+                                               : make_operation(op, signature.result, {a, b, c});
   AssumptionListener* listener = result.expression()->pool->listener;
   if (signature.can_fail && listener != nullptr) listener->may_fail(result);
   return result;
@@ -201,7 +203,7 @@ Scalar apply(ScalarOp op, const Scalar& a, const Scalar& b, const Scalar& c) {
     case And: return on_bools ? Scalar(a.as_condition() && b.as_condition()) : apply_plainly(op, a, b);
     case Or: return on_bools ? Scalar(a.as_condition() || b.as_condition()) : apply_plainly(op, a, b);
     case Xor: return on_bools ? Scalar(!equal(a.as_size(), b.as_size())) : apply_plainly(op, a, b);
-    default: return apply_plainly(op, a, b);
+    default: return apply_plainly(op, a, b, c);
   }
   // clang-format on
 }

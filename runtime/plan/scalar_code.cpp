@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/plan/real_functions.h"
+
 namespace weft::runtime {
 namespace {
 
@@ -54,10 +56,11 @@ bool to_int(double value, int64_t& result) {
   return true;
 }
 
-// Python raises where finite arguments give a result that is not. Failing for the others too only sends them to the interpreter.
-bool finite(double value, ScalarSlot& result) {
+// Python raises for a NaN that no argument was, and for an infinity from finite arguments.
+bool checked(double value, ScalarSlot& result, double x, double y = 0) {
   result.real = value;
-  return std::isfinite(value);
+  if (std::isnan(value)) return std::isnan(x) || std::isnan(y);
+  return std::isfinite(value) || !std::isfinite(x) || !std::isfinite(y);
 }
 
 bool set(int64_t value, ScalarSlot& result) {
@@ -110,7 +113,7 @@ bool evaluate(ScalarOp op, ScalarSlot a, ScalarSlot b, ScalarSlot c, ScalarSlot&
     case FloatDivide: return b.real != 0 && set_real(a.real / b.real, result);
     case FloatFloorDivide: return b.real != 0 && set_real(float_floor_divide(a.real, b.real), result);
     case FloatModulo: return b.real != 0 && set_real(float_modulo(a.real, b.real), result);
-    case FloatPower: return finite(std::pow(a.real, b.real), result);
+    case FloatPower: return checked(std::pow(a.real, b.real), result, a.real, b.real);
     case FloatNegate: return set_real(-a.real, result);
     case FloatAbsolute: return set_real(std::fabs(a.real), result);
     case FloatEqual: return set_flag(a.real == b.real, result);
@@ -119,14 +122,15 @@ bool evaluate(ScalarOp op, ScalarSlot a, ScalarSlot b, ScalarSlot c, ScalarSlot&
     case Floor: return set_real(std::floor(a.real), result);
     case Ceil: return set_real(std::ceil(a.real), result);
     case Round: return set_real(std::nearbyint(a.real), result);
-    case Sqrt: return finite(std::sqrt(a.real), result);
-    case Exp: return finite(std::exp(a.real), result);
-    case Log: return finite(std::log(a.real), result);
-    case Log2: return finite(std::log2(a.real), result);
-    case Log10: return finite(std::log10(a.real), result);
-    case Sin: return finite(std::sin(a.real), result);
-    case Cos: return finite(std::cos(a.real), result);
+    case Sqrt: return checked(std::sqrt(a.real), result, a.real);
+    case Exp: return checked(std::exp(a.real), result, a.real);
+    case Log: return checked(std::log(a.real), result, a.real);
+    case Log2: return checked(std::log2(a.real), result, a.real);
+    case Log10: return checked(std::log10(a.real), result, a.real);
+    case Sin: return checked(std::sin(a.real), result, a.real);
+    case Cos: return checked(std::cos(a.real), result, a.real);
     case Tanh: return set_real(std::tanh(a.real), result);
+    case RealFunction: return checked(call_real_function(c.integer, a.real, b.real), result, a.real, b.real);
   }
   // clang-format on
   return false;

@@ -13,14 +13,14 @@ union ScalarSlot {
   double real;
 };
 
-// Each has Python's meaning, and fails where Python would raise.
+// Each has Python's meaning, and fails where Python would raise. For RealFunction, see real_functions.h.
 // clang-format off
 #define WEFT_SCALAR_OPS(X)                                                                                             \
   X(Constant) X(Add) X(Multiply) X(FloorDivide) X(Modulo) X(Power) X(Minimum) X(Maximum) X(And) X(Or) X(Xor)           \
   X(ShiftLeft) X(ShiftRight) X(Equal) X(Less) X(Not) X(Select) X(ToFloat) X(ToInt) X(FloatAdd) X(FloatSubtract)        \
   X(FloatMultiply) X(FloatDivide) X(FloatFloorDivide) X(FloatModulo) X(FloatPower) X(FloatNegate) X(FloatAbsolute)     \
   X(FloatEqual) X(FloatLess) X(FloatLessEqual) X(Floor) X(Ceil) X(Round) X(Sqrt) X(Exp) X(Log) X(Log2) X(Log10)        \
-  X(Sin) X(Cos) X(Tanh)
+  X(Sin) X(Cos) X(Tanh) X(RealFunction)
 // clang-format on
 
 enum class ScalarOp : uint8_t {

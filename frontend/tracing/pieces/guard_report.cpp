@@ -181,7 +181,7 @@ class Report {
 std::string describe_failure(const Guards& guards, const lang::FrameImages& frames, uint64_t call_epoch, Gathered& gathered) {
   const size_t step = guards.first_failure(frames, call_epoch, gathered);
   if (step < guards.steps.size()) return Report(guards, frames, gathered).failure(guards.steps[step]);
-  if (!guards.compute_numbers(gathered)) return "a number left the range that was traced";
+  if (!runtime::run_scalar_code(guards.scalar_code, gathered.scalars.data())) return "a number left the range that was traced";
   for (const NumberGuard& condition : guards.conditions) {
     if (gathered.scalars[condition.slot].integer == 0) return condition.formula + " no longer holds";
   }

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "lang/values/class.h"
-#include "lang/values/errors.h"
-#include "lang/values/protocols.h"
 #include "lang/values/sequences.h"
 
 namespace weft::frontend {
@@ -162,35 +160,9 @@ size_t Guards::first_failure(const lang::FrameImages& frames, uint64_t call_epoc
   return step - steps.data();
 }
 
-std::optional<double> try_builtin(const Value& function, std::span<const Value> numbers) {
-  try {
-    const Value result = lang::call(function, lang::CallArguments{numbers});
-    return result.is_float() ? std::optional(result.as_float()) : std::nullopt;
-  } catch (const lang::Raised&) {
-    return std::nullopt;
-  }
-}
-
-bool Guards::compute_numbers(Gathered& gathered) const {
-  runtime::ScalarSlot* const slots = gathered.scalars.data();
-  const std::span code(scalar_code);
-  size_t done = 0;
-  for (const BuiltinCall& call : builtin_calls) {
-    if (!runtime::run_scalar_code(code.subspan(done, call.position - done), slots)) return false;
-    done = call.position;
-    absl::InlinedVector<Value, 2> numbers;
-    for (const auto& [slot, is_float] : call.operands) {
-      numbers.push_back(is_float ? Value(slots[slot].real) : Value(slots[slot].integer));
-    }
-    const std::optional<double> result = try_builtin(call.function, numbers);
-    if (!result) return false;
-    slots[call.result].real = *result;
-  }
-  return runtime::run_scalar_code(code.subspan(done), slots);
-}
-
 bool Guards::hold(const lang::FrameImages& frames, uint64_t call_epoch, Gathered& gathered) const {
-  return first_failure(frames, call_epoch, gathered) == steps.size() && compute_numbers(gathered) &&
+  return first_failure(frames, call_epoch, gathered) == steps.size() &&
+         runtime::run_scalar_code(scalar_code, gathered.scalars.data()) &&
          std::ranges::all_of(conditions, [&](const NumberGuard& guard) { return gathered.scalars[guard.slot].integer != 0; });
 }
 

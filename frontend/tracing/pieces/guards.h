@@ -101,29 +101,11 @@ struct NumberGuard {
   std::string formula;
 };
 
-// A pure builtin that gives a float and has no scalar op. It runs after the first `position` instructions of the scalar code.
-struct BuiltinCall {
-  struct Operand {
-    uint32_t slot = 0;
-    bool is_float = false;
-  };
-
-  size_t position = 0;
-  Value function;
-  std::vector<Operand> operands;
-  uint32_t result = 0;
-};
-
-// Nothing where `function` raises, or gives anything but a float.
-std::optional<double> try_builtin(const Value& function, std::span<const Value> numbers);
-
 struct Guards {
   // Objects born before `call_epoch` are older than the compiled call.
   bool hold(const lang::FrameImages& frames, uint64_t call_epoch, Gathered& gathered) const;
   // The position of the first step that fails, or the number of steps.
   size_t first_failure(const lang::FrameImages& frames, uint64_t call_epoch, Gathered& gathered) const;
-  // Runs the scalar code and the builtin calls, once the steps have held. False where Python would raise.
-  bool compute_numbers(Gathered& gathered) const;
   // The value that `access` reaches, once the steps before it have held.
   Value reach(const Access& access, const lang::FrameImages& frames, const Gathered& gathered) const;
 
@@ -132,7 +114,6 @@ struct Guards {
   std::vector<GeometryGuard> geometries;
   // Also computes every number that the graph and the exit need and that no tensor's data decides.
   runtime::ScalarCode scalar_code;
-  std::vector<BuiltinCall> builtin_calls;
   std::vector<NumberGuard> conditions;
 };
 

@@ -72,25 +72,6 @@ void Inputs::add_condition(const Condition& condition) {
   guards_.conditions.push_back({slot, is_small ? ir::to_string(condition) : "a test on sizes or numbers"});
 }
 
-Value Inputs::defer_builtin(const Value& function, std::span<const Value> numbers) {
-  std::vector<Value> now;
-  for (const Value& number : numbers) {
-    const Scalar scalar = to_scalar(number);
-    const std::optional<Scalar> hint = ir::depends_on_data(scalar) ? std::nullopt : ir::hint(scalar);
-    if (!hint) return Value::unbound();
-    now.push_back(to_value(*hint));
-  }
-  const std::optional<double> result = try_builtin(function, now);
-  if (!result) return Value::unbound();
-  BuiltinCall call{.function = function};
-  for (size_t i = 0; i < now.size(); ++i) call.operands.push_back({slot_of(to_scalar(numbers[i])), now[i].is_float()});
-  call.position = guards_.scalar_code.size();
-  const Scalar symbol = new_symbol('f', *result);
-  call.result = slot_of(symbol);
-  guards_.builtin_calls.push_back(std::move(call));
-  return to_value(symbol);
-}
-
 void Inputs::release() {
   for (const Ref<Storage>& storage : storages_) {
     storage->traced = nullptr;

@@ -57,8 +57,6 @@ class Inputs {
   const DeferredText* recipe_of(const lang::Str& text) const;
 
   void add_condition(const Condition& condition);
-  // A float that the guards get from `function`. Unbound where it gives none, or where tensor data decides an operand.
-  Value defer_builtin(const Value& function, std::span<const Value> numbers);
   // For a number that no tensor's data decides.
   uint32_t slot_of(const Scalar& scalar) { return scalars_.compile(scalar, guards_.scalar_code); }
   // For one that the graph will give.

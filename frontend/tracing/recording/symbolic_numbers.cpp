@@ -6,6 +6,7 @@
 
 #include "frontend/tensors/tensor.h"
 #include "lang/values/plain.h"
+#include "runtime/plan/real_functions.h"
 
 namespace weft::frontend {
 namespace {
@@ -97,6 +98,17 @@ Condition compare(Comparison op, const Scalar& a, const Scalar& b) {
   return ir::apply(op == Comparison::Equal ? ScalarOp::FloatEqual : order, a.as_float(), b.as_float()).as_condition();
 }
 
+std::optional<Scalar> apply_rare(std::string_view function, size_t count, const Scalar& a, const Scalar& b) {
+  const std::optional<int64_t> number = runtime::find_real_function(function, count);
+  if (!number) return std::nullopt;
+  return ir::apply(ScalarOp::RealFunction, a.as_float(), b.as_float(), *number);
+}
+
+std::optional<Scalar> round_to_digits(const Scalar& x, const Scalar& digits) {
+  if (!ir::known(digits.as_size() >= 0)) return std::nullopt;
+  return x.is_float() ? apply_rare("round", 2, x, digits) : Scalar(x.as_size());
+}
+
 std::optional<Scalar> apply_to_one(std::string_view function, const Scalar& x) {
   static const std::map<std::string_view, ScalarOp> kRealFunctions{
       {"fabs", ScalarOp::FloatAbsolute}, {"sqrt", ScalarOp::Sqrt},      {"exp", ScalarOp::Exp}, {"log", ScalarOp::Log},
@@ -115,13 +127,15 @@ std::optional<Scalar> apply_to_one(std::string_view function, const Scalar& x) {
   if (function == "isnan") return compare(Comparison::NotEqual, x, x);
   if (function == "isinf") return compare(Comparison::Equal, absolute(x.as_float()), kInfinity);
   if (function == "isfinite") return compare(Comparison::Less, absolute(x.as_float()), kInfinity);
-  return std::nullopt;
+  return apply_rare(function, 1, x, 0.0);
 }
 
 std::optional<Scalar> apply_to_two(std::string_view function, const Scalar& a, const Scalar& b) {
   if (function == "pow") return float_binary(BinaryOperator::Power, a, b);
+  if (function == "round") return round_to_digits(a, b);
+  if (function != "min" && function != "max") return apply_rare(function, 2, a, b);
   // Between an int and a float, even the class of the result depends on which is larger.
-  if ((function != "min" && function != "max") || a.type() != b.type() || a.type() == ir::ScalarType::Bool) return std::nullopt;
+  if (a.type() != b.type() || a.type() == ir::ScalarType::Bool) return std::nullopt;
   if (!a.is_float()) return function == "min" ? ir::min(a.as_size(), b.as_size()) : ir::max(a.as_size(), b.as_size());
   return ir::apply(ScalarOp::Select, compare(function == "min" ? Comparison::Less : Comparison::Greater, b, a), b, a);
 }

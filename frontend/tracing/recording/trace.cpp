@@ -5,7 +5,6 @@
 #include "frontend/tensors/modes.h"
 #include "frontend/tracing/recording/symbolic_numbers.h"
 #include "lang/values/class.h"
-#include "lang/values/native.h"
 #include "lang/vm/modules.h"
 
 namespace weft::frontend {
@@ -25,15 +24,6 @@ BreakKind kind_of(lang::Use use) {
     default: return BreakKind::Data;
   }
   // clang-format on
-}
-
-// `round`, or a function of `math`. Unbound for any other name, and where a script has put something else under it.
-Value float_builtin(std::string_view name) {
-  const Value* math = lang::loaded_modules().raw_find(lang::intern("math"));
-  const lang::Module* home = math != nullptr ? math->as_if<lang::Module>() : nullptr;
-  if (name == "round") home = &lang::builtins_module();
-  const Value* found = home != nullptr ? home->globals().raw_find(lang::intern(name)) : nullptr;
-  return found != nullptr && found->is<lang::Native>() && found->as<lang::Native>().name() == name ? *found : Value::unbound();
 }
 
 }  // namespace
@@ -95,9 +85,7 @@ Value Trace::compare(lang::Comparison op, const Value& left, const Value& right)
 Value Trace::apply(std::string_view function, std::span<const Value> arguments) {
   if (function == "len") return length_of(arguments[0].as<lang::List>());
   if (function == "id") return identity_of(*arguments[0].object());
-  if (Value result = symbolic_apply(function, arguments); !result.is_unbound()) return result;
-  const Value builtin = float_builtin(function);
-  return builtin.is_unbound() ? builtin : inputs_.defer_builtin(builtin, arguments);
+  return symbolic_apply(function, arguments);
 }
 
 Value Trace::identity_of(lang::Object& object) {

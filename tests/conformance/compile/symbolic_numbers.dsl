@@ -33,3 +33,13 @@ sweep("member", lambda x, n: x + (n in [1, 3]), list(range(12)), 4)
 
 from_data = [weft.tensor(v) for v in (4.0, 0.25, -1.0, 0.0, 9.0)]
 sweep("data", lambda x, t: (x * math.sqrt(t.item()), 1 / t.item(), int(t * 3), max(t.item(), 1.0)), from_data, 1)
+sweep("rare", lambda x, t: (x * math.atan(t.item()), math.atan2(t.item(), 2), math.log1p(t.item())), from_data, 1)
+sweep("poles", lambda x, t: (x * math.gamma(t.item()), math.lgamma(t.item()), math.fmod(7, t.item())), from_data, 1)
+digits = [weft.tensor(v, dtype=weft.float64) for v in (2.675, 0.125, -0.001, 1e300, math.inf)]
+sweep("digits", lambda x, t: (x + 1, round(t.item(), 2), round(t.item(), 0), round((t > 0).sum().item(), 1)), digits, 1)
+diverged = [weft.tensor(v) for v in (1.0, math.inf, math.nan)]
+sweep("diverged", lambda x, t: (math.exp(t.item()), math.sqrt(t.item()), t.item() ** 2, round(t.item(), 3)), diverged, 1)
+if NATIVE:
+    # Such a loss is no error, so it does not send the call to the interpreter.
+    perplexity = weft.compile(lambda t: round(math.exp((t * 2).item()), 3), fullgraph=True)
+    assert math.isnan(perplexity(weft.tensor(math.nan))) and weft.stats(perplexity).graphs == 1
