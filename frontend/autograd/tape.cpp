@@ -56,10 +56,7 @@ lang::Class* class_of(const GradientRule& rule) {
   return type;
 }
 
-std::string describe_place(const Value& place) {
-  const lang::SourceLocation location = lang::locate(place.is_none() ? 0 : lang::to_int(place));
-  return fmt::format("{}:{}:{}", location.file, location.line, location.column);
-}
+std::string describe_place(const Value& place) { return lang::describe_place(place.is_none() ? 0 : lang::to_int(place)); }
 
 void check_unchanged(TapeNode& node, SavedTensor& saved, const Tensor& tensor) {
   const Value& version = saved.get(SavedTensor::kVersion);

@@ -16,10 +16,7 @@
 namespace weft {
 namespace {
 
-std::string describe_source(int64_t source) {
-  const lang::SourceLocation where = lang::locate(source);
-  return where.file.empty() ? "" : fmt::format("{}:{}:{}", where.file, where.line, where.column);
-}
+std::string describe_source(int64_t source) { return source == 0 ? "" : lang::describe_place(source); }
 
 void set_variable(const char* name, int value) { setenv(name, std::to_string(value).c_str(), 1); }
 

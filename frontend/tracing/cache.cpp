@@ -43,9 +43,8 @@ void keep(Place& place, const std::shared_ptr<Piece>& piece) {
 }
 
 void warn(const Break& cause) {
-  const lang::SourceLocation where = lang::locate(cause.place);
   const std::string text = cause.message("such calls are interpreted from here on");
-  std::fputs(fmt::format("{}:{}:{}: warning: {}\n", where.file, where.line, where.column, text).c_str(), stderr);
+  std::fputs(fmt::format("{}: warning: {}\n", lang::describe_place(cause.place), text).c_str(), stderr);
 }
 
 // A GraphBreakError after an earlier piece drops frames that stand inside `with` blocks. Their modes must not stay in force.
@@ -147,8 +146,7 @@ class Cache::Call {
   void report_retrace(const Place& place, const FrameImages& frames) const {
     static const bool is_wanted = std::getenv("WEFT_LOG_RETRACES") != nullptr;
     if (!is_wanted || place.pieces.empty()) return;
-    const lang::SourceLocation where = lang::locate(lang::current_user_place());
-    std::string text = fmt::format("{}:{}:{}: tracing again, because no graph fits\n", where.file, where.line, where.column);
+    std::string text = lang::describe_place(lang::current_user_place()) + ": tracing again, because no graph fits\n";
     for (const auto& piece : place.pieces) text += "  " + describe_failure(piece->guards, frames, epoch_, piece->gathered) + "\n";
     std::fputs(text.c_str(), stderr);
   }
@@ -167,7 +165,7 @@ class Cache::Call {
 
   RunOutcome interpret_like(const std::shared_ptr<Piece>& piece, FrameImages frames) {
     modes_at_entry_.note();
-    RunOutcome outcome = take_steps(std::move(frames), std::max<uint64_t>(piece->step_count, piece->ending ? 0 : 1));
+    RunOutcome outcome = take_steps(std::move(frames), piece->step_count);
     if (!piece->ending || !stands_at_end_of(outcome.suspended, *piece)) return outcome;
     return take_breaking_step(piece, std::move(outcome.suspended));
   }

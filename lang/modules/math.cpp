@@ -6,20 +6,13 @@
 
 #include "lang/modules/native_modules.h"
 #include "lang/values/errors.h"
-#include "lang/values/protocols.h"
+#include "lang/values/plain.h"
 #include "lang/vm/prelude.h"
 
 namespace weft::lang {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-// Unbound unless some operand is symbolic and the recorder knows the function.
-Value apply_symbolically(std::string_view name, std::span<const Value> operands) {
-  const bool symbolic = std::any_of(operands.begin(), operands.end(), [](const Value& value) { return value.is_symbolic(); });
-  const bool numbers = std::all_of(operands.begin(), operands.end(), [](const Value& value) { return value.is_number(); });
-  return symbolic && numbers ? active_recorder->apply(name, operands) : Value::unbound();
-}
 
 template <class Body>
 void define_traced(Module& module, const std::string& signature, Body body) {

@@ -1,4 +1,5 @@
 // Arithmetic on bool, int and float, with Python's rounding and errors. An int has 64 bits.
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -144,6 +145,11 @@ double float_binary(BinaryOperator op, double left, double right) {
 }  // namespace
 
 void raise_integer_overflow() { raise(Error::OverflowError, "the result does not fit in an int, which has 64 bits"); }
+
+Value apply_symbolically(std::string_view function, std::span<const Value> operands) {
+  const bool applies = std::ranges::any_of(operands, &Value::is_symbolic) && std::ranges::all_of(operands, &Value::is_number);
+  return applies ? active_recorder->apply(function, operands) : Value::unbound();
+}
 
 Value number_unary(UnaryOperator op, const Value& operand) {
   if (op == UnaryOperator::Invert && !is_integral(operand)) return Value::not_implemented();

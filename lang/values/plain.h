@@ -47,6 +47,10 @@ Value plain_binary(BinaryOperator op, const Value& left, const Value& right);
 Value plain_binary_in_place(BinaryOperator op, const Value& left, const Value& right);
 Value plain_compare(Comparison op, const Value& left, const Value& right);
 
+// The recorder's form of a builtin or a function of `math`. Unbound where it has none, or unless the operands are numbers of
+// which one is symbolic.
+Value apply_symbolically(std::string_view function, std::span<const Value> operands);
+
 uint64_t plain_hash(const Value& value);
 uint64_t identity_hash(const Value& value);
 

@@ -53,6 +53,8 @@ struct SourceLocation {
 // Where the innermost frame outside the standard library stands.
 SourcePlace current_user_place();
 SourceLocation locate(SourcePlace place);
+// As every message gives it: "file:line:column".
+std::string describe_place(SourcePlace place);
 
 // The traceback (see Exception::kTraceback) that an exception raised now would have after leaving every frame above `depth`.
 // It holds nothing that belongs to a trace.

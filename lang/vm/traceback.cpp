@@ -76,9 +76,8 @@ std::string format_frames(const std::vector<Entry>& entries) {
     } else {
       note_skipped();
       shown.push_back(entry.place);
-      const SourceLocation location = locate(entry.place);
-      text += fmt::format("{}:{}:{}{}{}\n{}", location.file, location.line, location.column, entry.name.empty() ? "" : " in ",
-                          entry.name, format_excerpt(entry.place));
+      text += fmt::format("{}{}{}\n{}", describe_place(entry.place), entry.name.empty() ? "" : " in ", entry.name,
+                          format_excerpt(entry.place));
     }
   }
   note_skipped();
@@ -162,6 +161,11 @@ SourceLocation locate(SourcePlace place) {
   const SourceFile& file = SourceFile::of(place);
   const uint32_t offset = SourceFile::span_of(place).begin;
   return {file.name(), file.line_at(offset), file.column_at(offset)};
+}
+
+std::string describe_place(SourcePlace place) {
+  const SourceLocation location = locate(place);
+  return fmt::format("{}:{}:{}", location.file, location.line, location.column);
 }
 
 Value capture_traceback(size_t depth) {

@@ -6,9 +6,8 @@ namespace weft::frontend {
 namespace {
 
 [[noreturn]] void raise_difference(const jit::VerificationFailure& failure) {
-  const lang::SourceLocation where = lang::locate(failure.source);
-  lang::raise(lang::Error::RuntimeError, "--verify: a generated kernel differs from the eager ops at {}:{}:{}: {}", where.file,
-              where.line, where.column, failure.message);
+  lang::raise(lang::Error::RuntimeError, "--verify: a generated kernel differs from the eager ops at {}: {}",
+              lang::describe_place(failure.source), failure.message);
 }
 
 LateError explain(const jit::LateFailure& failure, std::span<const LateError> known) {
@@ -21,11 +20,10 @@ LateError explain(const jit::LateFailure& failure, std::span<const LateError> kn
 }
 
 [[noreturn]] void raise_late(const LateError& error) {
-  const lang::SourceLocation where = lang::locate(error.place);
   lang::raise_message(error.type.get(),
-                      fmt::format("{} at {}:{}:{}. The compiled call had already communicated, so the tensors that it writes are "
+                      fmt::format("{} at {}. The compiled call had already communicated, so the tensors that it writes are "
                                   "unspecified",
-                                  error.cause, where.file, where.line, where.column));
+                                  error.cause, lang::describe_place(error.place)));
 }
 
 }  // namespace

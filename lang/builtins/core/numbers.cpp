@@ -9,12 +9,6 @@ namespace {
 
 bool is_text(const Value& value) { return value.is<Str>() || value.is<Bytes>(); }
 
-// The recorder's form of a function of a symbolic number, or Unbound where the number is concrete or there is no such form.
-Value apply_symbolically(std::string_view function, std::initializer_list<Value> numbers) {
-  const bool symbolic = numbers.begin()->is_symbolic();
-  return symbolic ? active_recorder->apply(function, {numbers.begin(), numbers.size()}) : Value::unbound();
-}
-
 int64_t narrow(__int128_t number) {
   if (number != static_cast<int64_t>(number)) raise_integer_overflow();
   return static_cast<int64_t>(number);
@@ -29,13 +23,13 @@ int64_t truncate(double number) {
 
 Value number_as_int(const Value& number) {
   if (number.is_int() || number.tag() == Tag::SymbolicInt) return number;
-  if (Value result = apply_symbolically("int", {number}); !result.is_unbound()) return result;
+  if (Value result = apply_symbolically("int", {&number, 1}); !result.is_unbound()) return result;
   return is_integral(number) ? to_int(number) : truncate(to_float(number));
 }
 
 Value number_as_float(const Value& number) {
   if (!is_integral(number)) return number;
-  if (Value result = apply_symbolically("float", {number}); !result.is_unbound()) return result;
+  if (Value result = apply_symbolically("float", {&number, 1}); !result.is_unbound()) return result;
   return to_float(number);
 }
 
@@ -104,7 +98,8 @@ Value round_value(const Arguments& a) {
   }
   if (whole && is_integral(number)) return number_as_int(number);
   const int64_t digits = whole ? 0 : to_int(a[1]);
-  Value symbolic = whole ? apply_symbolically("round", {number}) : apply_symbolically("round", {number, digits});
+  Value symbolic =
+      whole ? apply_symbolically("round", {&number, 1}) : apply_symbolically("round", std::array<Value, 2>{number, digits});
   if (!symbolic.is_unbound()) return symbolic;
   if (is_integral(number)) return round_integer(to_int(number), digits);
   return whole ? Value(truncate(std::nearbyint(to_float(number)))) : Value(round_float(to_float(number), digits));

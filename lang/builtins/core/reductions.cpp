@@ -51,8 +51,8 @@ class Extreme {
 
  private:
   bool merge_symbolically(const Value& item) {
-    if (!(item.is_symbolic() || best_.is_symbolic()) || !item.is_number() || !best_.is_number() || !key_.is_none()) return false;
-    const Value merged = active_recorder->apply(name(), std::array{best_, item});
+    if (active_recorder == nullptr || !key_.is_none()) return false;
+    const Value merged = apply_symbolically(name(), std::array{best_, item});
     if (merged.is_unbound()) return false;
     best_ = best_rank_ = merged;
     return true;
