@@ -1,4 +1,4 @@
-# Sources that the build writes: lexers, and the standard library as data.
+# Sources that the build writes: lexers, and folders of text as data.
 find_program(RE2C re2c REQUIRED)
 
 function(weft_generate_lexers target folder)
@@ -15,13 +15,15 @@ function(weft_generate_lexers target folder)
   endforeach()
 endfunction()
 
-function(weft_embed_standard_library target folder)
+# A library whose `function`, declared in `header`, lists the folder's files of one extension, each as a `type` of path and text.
+function(weft_embed target folder extension header type function)
   set(root ${PROJECT_SOURCE_DIR}/${folder})
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${root}/*.dsl)
-  set(output ${PROJECT_BINARY_DIR}/generated/standard_library.cpp)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${root}/*.${extension})
+  set(output ${PROJECT_BINARY_DIR}/generated/${target}.cpp)
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DOUTPUT=${output} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DEXTENSION=${extension} -DHEADER=${header} -DTYPE=${type} -DFUNCTION=${function}
+            -DOUTPUT=${output} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
     DEPENDS ${files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
     VERBATIM)
   add_library(${target} STATIC ${output})

@@ -9,6 +9,7 @@
 
 #include "ir/graph/verifier.h"
 #include "ir/passes/passes.h"
+#include "jit/cache/cubin_cache.h"
 #include "jit/cache/kernel_cache.h"
 #include "jit/cpu/llvm.h"
 #include "jit/debug.h"
@@ -55,15 +56,16 @@ std::vector<std::string> label_steps(const Lowered& lowered) {
   return labels;
 }
 
-class PlannedGraph final : public CompiledGraph {
+class PlannedGraph final : public CompiledGraph, plan::Observer {
  public:
   PlannedGraph(Lowered lowered, std::vector<std::string> op_names)
       : labels_(is_debugging("time") ? label_steps(lowered) : std::vector<std::string>()),
         seconds_(labels_.size(), std::numeric_limits<double>::infinity()),
         executor_(std::move(lowered.plan)),
+        kernel_texts_(std::move(lowered.kernel_texts)),
         op_names_(std::move(op_names)),
         kernel_count_(lowered.launch_count) {
-    executor_.time_steps(seconds_);
+    if (!labels_.empty()) executor_.observe(this);
   }
 
   bool run(const GraphCall& call) override {
@@ -80,8 +82,14 @@ class PlannedGraph final : public CompiledGraph {
 
   const std::vector<std::string>& op_names() const override { return op_names_; }
   int kernel_count() const override { return kernel_count_; }
+  const plan::Plan& plan() const override { return executor_.plan(); }
+  const std::vector<std::string>& kernel_texts() const override { return kernel_texts_; }
 
  private:
+  void step_done(size_t step, const plan::Frame& /*frame*/, Clock::time_point start, Clock::time_point end) override {
+    seconds_[step] = std::min(seconds_[step], std::chrono::duration<double>(end - start).count());
+  }
+
   // After runs 1, 2, 4, 8 and so on, since a graph may live until the process ends.
   void report_times() {
     if (!std::has_single_bit(++runs_)) return;
@@ -92,6 +100,7 @@ class PlannedGraph final : public CompiledGraph {
   std::vector<double> seconds_;
   uint64_t runs_ = 0;
   plan::Executor executor_;
+  std::vector<std::string> kernel_texts_;
   std::vector<std::string> op_names_;
   int kernel_count_;
 };
@@ -107,6 +116,9 @@ std::unique_ptr<CompiledGraph> compile(ir::Graph& graph, const CompileOptions& o
   Lowered lowered = lower(graph, steps, options.verify);
   for (const std::string& text : lowered.kernel_texts) debug("llvm", "kernel", [&] { return text; });
   lowered.plan.kernels = obtain_kernels(lowered.kernel_texts);
+  for (const plan::GpuUse& use : lowered.plan.gpus) {
+    prepare_cubins(lowered.plan.programs, runtime::cuda::gpu(use.device.index).properties().architecture);
+  }
   return std::make_unique<PlannedGraph>(std::move(lowered), list_op_names(steps));
 }
 

@@ -14,6 +14,10 @@ namespace weft::ir {
 class Graph;
 }
 
+namespace weft::runtime::plan {
+struct Plan;
+}
+
 namespace weft::jit {
 
 struct CompileOptions {
@@ -52,6 +56,10 @@ class CompiledGraph {
   virtual const std::vector<std::string>& op_names() const = 0;
   // The generated kernels and library calls that one run launches.
   virtual int kernel_count() const = 0;
+
+  virtual const runtime::plan::Plan& plan() const = 0;
+  // The LLVM IR of each of the plan's `kernels`.
+  virtual const std::vector<std::string>& kernel_texts() const = 0;
 };
 
 // Rewrites `graph` as it goes. The result does not refer to it.

@@ -40,7 +40,7 @@ class Command(unittest.TestCase):
             "--odd main.dsl": "--odd",
             "--threads 0 main.dsl": "threads",
         }
-        for line, named in (calls | {"run --device cuda main.dsl": "CUDA", ".": "directory"}).items():
+        for line, named in (calls | {".": "directory"}).items():
             status, out, errors = self.finish("print(1)", line.split())
             self.assertEqual((status, out), (2, ""), line)
             self.assertIn(named, errors)

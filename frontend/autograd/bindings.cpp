@@ -242,6 +242,8 @@ void define_modes(const Library& library) {
       {"autocast_cpu", Modes::kAutocastCpu, is_optional_dtype},
       {"autocast_cuda", Modes::kAutocastCuda, is_optional_dtype},
       {"default_device", Modes::kDefaultDevice, is_device},
+      {"current_gpu", Modes::kCurrentGpu, is_count},
+      {"allows_tf32", Modes::kAllowsTf32, is_flag},
       {"default_dtype", Modes::kDefaultDtype, is_dtype},
       {"seed", Modes::kSeed, is_count},
       {"draws", Modes::kDraws, is_count},

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "frontend/binding/library.h"
+#include "frontend/command/devices.h"
 #include "frontend/command/info.h"
 #include "frontend/command/launcher.h"
 #include "frontend/command/options.h"
@@ -20,6 +21,7 @@
 #include "lang/vm/safe_points.h"
 #include "lang/vm/traceback.h"
 #include "runtime/collectives/job.h"
+#include "runtime/cuda/gpu.h"
 #include "stdlib/embedded.h"
 
 namespace weft {
@@ -85,8 +87,8 @@ lang::Ref<lang::Exception> attempt(Action action) {
 std::string find_obstacle(const CommandLine& command_line, bool is_launched) {
   const std::string& path = command_line.script[0];
   if (const int error = readability(path); error != 0) return fmt::format("cannot open '{}': {}", path, std::strerror(error));
-  if (command_line.options.device == "cuda") {
-    return "--device cuda is not available: this version has no CUDA back end, and runs on the CPU only";
+  if (command_line.options.device == "cuda" && runtime::cuda::gpu_count() == 0) {
+    return "--device cuda is not available: " + runtime::cuda::describe_absence();
   }
   if (command_line.options.ranks > 0 && !is_launched && runtime::launched_size() > 1) {
     return "-n starts ranks by itself, so leave it out under mpirun or srun";
@@ -101,6 +103,7 @@ int run_script(const CommandLine& command_line) {
     share_standard_output();
     frontend::register_tensor_library();
     frontend::register_collectives();
+    prepare_devices(command_line.options);
     lang::set_program_arguments(command_line.script);
     lang::run_main_file(command_line.script[0]);
   });

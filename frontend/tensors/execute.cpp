@@ -1,12 +1,14 @@
 // Making tensors and running primitives on them: at once, into the graph, or not at all.
 #include "frontend/tensors/execute.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "frontend/tensors/modes.h"
 #include "frontend/tensors/tensor_recorder.h"
 #include "lang/values/collector.h"
 #include "lang/values/errors.h"
+#include "runtime/cuda/gpu.h"
 
 namespace weft::frontend {
 namespace {
@@ -40,10 +42,10 @@ int64_t byte_count(const Sizes& sizes, DType dtype) {
 }
 
 // A cycle of a few objects can hold gigabytes, which the collector cannot see by counting objects.
-runtime::Memory take_memory(size_t bytes) {
+runtime::Memory take_memory(size_t bytes, Device device) {
   constexpr size_t kSlack = size_t{256} << 20;
   static size_t next_collection = kSlack;
-  runtime::Memory memory = runtime::Memory::allocate(bytes);
+  runtime::Memory memory = runtime::Memory::allocate(bytes, device);
   const size_t in_use = runtime::allocated_bytes();
   if (in_use > next_collection) {
     lang::Collector::request();
@@ -54,12 +56,12 @@ runtime::Memory take_memory(size_t bytes) {
 
 // In a trace its storage stands for a new buffer, which the caller must give a producer.
 Tensor make_result(ResultType type, Device device) {
+  device = resolve(device);
   require_available(device);
-  device.index = device.type == DeviceType::Cuda ? device.index : int8_t{-1};
   check_sizes(type.layout.sizes);
   const int64_t bytes = byte_count(type.layout.sizes, type.dtype);
   const bool has_memory = !is_meta(device) && tensor_recorder == nullptr;
-  Ref<Storage> storage = Storage::create(device, has_memory ? take_memory(bytes) : runtime::Memory());
+  Ref<Storage> storage = Storage::create(device, has_memory ? take_memory(bytes, device) : runtime::Memory());
   if (!is_meta(device) && tensor_recorder != nullptr) {
     storage->traced = tensor_recorder->graph().add_buffer(type.dtype, device, type.layout);
   }
@@ -72,7 +74,9 @@ runtime::View view_of(const Geometry& geometry) {
   runtime::View view{.dtype = geometry.dtype};
   for (const Size& size : geometry.layout.sizes) view.sizes.push_back(size.constant());
   for (const Size& stride : geometry.layout.strides) view.strides.push_back(stride.constant());
-  if (geometry.storage) view.data = geometry.storage->data() + geometry.layout.offset.constant() * size_of(geometry.dtype);
+  if (!geometry.storage) return view;
+  view.data = geometry.storage->data() + geometry.layout.offset.constant() * size_of(geometry.dtype);
+  view.device = geometry.storage->device;
   return view;
 }
 
@@ -117,9 +121,49 @@ void check_devices(std::span<const Operand> operands, Device device) {
   }
 }
 
+// A GPU's eager kernels take one element of the host's by value.
+bool is_stranger(const Operand& operand, Device device) {
+  const auto& [storage, layout, dtype] = operand.geometry;
+  if (!storage || storage->device == device) return false;
+  const bool is_one_element = std::ranges::all_of(layout.strides, [](const Size& stride) { return stride.same(0); });
+  return tensor_recorder != nullptr || storage->device.type != DeviceType::Cpu || !is_one_element;
+}
+
+// What is broadcast crosses once.
+Operand transferred(Operand operand, Device device) {
+  const Layout wanted = operand.geometry.layout;
+  Layout& layout = operand.geometry.layout;
+  for (int d = 0; d < layout.rank(); ++d) {
+    if (layout.strides[d].same(0)) layout.sizes[d] = min(layout.sizes[d], 1);
+  }
+  Operand copy = run({.primitive = Primitive::Transfer}, {&operand, 1}, {dense_like(layout), operand.geometry.dtype}, device);
+  for (int d = 0; d < layout.rank(); ++d) {
+    if (wanted.strides[d].same(0)) copy.geometry.layout.strides[d] = 0;
+  }
+  copy.geometry.layout.sizes = wanted.sizes;
+  return copy;
+}
+
+// The operands with those from other devices brought over, if there are any.
+std::optional<std::vector<Operand>> gather_on(Device device, std::span<const Operand> operands) {
+  if (std::ranges::none_of(operands, [&](const Operand& operand) { return is_stranger(operand, device); })) return std::nullopt;
+  std::vector<Operand> gathered;
+  for (const Operand& operand : operands)
+    gathered.push_back(is_stranger(operand, device) ? transferred(operand, device) : operand);
+  return gathered;
+}
+
+bool only_moves(const Operation& operation, std::span<const Operand> operands, std::span<const Tensor> results) {
+  return operation.primitive == Primitive::Pointwise && operation.function == Function::Copy &&
+         is_stranger(operands[0], results[0].device()) && operands[0].geometry.dtype == results[0].dtype();
+}
+
 void run_on(const Operation& operation, std::span<const Operand> operands, std::span<const Tensor> results, Device device) {
   check_devices(operands, device);
   if (is_meta(device)) return;
+  if (only_moves(operation, operands, results)) return run_on({.primitive = Primitive::Transfer}, operands, results, device);
+  const auto gathered = operation.primitive == Primitive::Transfer ? std::nullopt : gather_on(resolve(device), operands);
+  if (gathered) operands = *gathered;
   if (tensor_recorder != nullptr) {
     ir::Node node = traced_node(operation, operands);
     for (const Tensor& result : results) node.results.push_back(result.geometry().storage->traced);
@@ -152,7 +196,8 @@ Scalar read_element(const Tensor& tensor, ir::Interval range) {
   require_data(tensor);
   const DType dtype = tensor.dtype();
   if (tensor_recorder == nullptr) {
-    const void* element = view_of(tensor.geometry()).data;
+    const runtime::cuda::HostCopy copy(view_of(tensor.geometry()));
+    const void* element = copy.view.data;
     if (tensor.is_floating()) return runtime::load_float(element, dtype);
     return dtype == DType::Bool ? Scalar(runtime::load_int(element, dtype) != 0) : Scalar(runtime::load_int(element, dtype));
   }
@@ -192,6 +237,8 @@ void run_into(const Operation& operation, std::span<const Operand> operands, con
   Storage& storage = *target.geometry.storage;
   check_devices(operands, storage.device);
   if (is_meta(storage.device)) return;
+  const auto gathered = gather_on(storage.device, operands);
+  if (gathered) operands = *gathered;
   for (size_t i = 0; i < operands.size(); ++i) {
     if (!overlaps(operation, operands[i].geometry, target.geometry)) continue;
     std::vector<Operand> apart(operands.begin(), operands.end());
@@ -225,6 +272,8 @@ Tensor from_bytes(std::string bytes, const Sizes& sizes, DType dtype, Device dev
   if (storage.traced != nullptr) {
     tensor_recorder->record(
         {.kind = ir::NodeKind::Literal, .results = {storage.traced}, .bytes = std::make_shared<std::string>(std::move(bytes))});
+  } else if (device.type == DeviceType::Cuda) {
+    runtime::cuda::gpu(storage.device.index).upload(storage.memory.data(), bytes.data(), bytes.size());
   } else if (!is_meta(device) && !bytes.empty()) {
     std::memcpy(storage.memory.data(), bytes.data(), bytes.size());
   }
@@ -250,10 +299,14 @@ Scalar read_item(const Tensor& tensor) { return read_element(tensor, {}); }
 
 Size read_count(const Tensor& tensor) { return read_element(tensor, {.low = 0}).as_size(); }
 
-runtime::View host_view(const Tensor& tensor, const char* use) {
+runtime::View data_view(const Tensor& tensor, const char* use) {
   require_data(tensor);
   if (tensor_recorder != nullptr) tensor_recorder->break_for_data(use);
   return view_of(tensor.geometry());
+}
+
+runtime::cuda::HostCopy host_copy(const Tensor& tensor, const char* use) {
+  return runtime::cuda::HostCopy(data_view(tensor, use));
 }
 
 bool check_all(const Tensor& condition) {
@@ -280,8 +333,12 @@ Device common_device(std::span<const Tensor> tensors) {
 }
 
 void require_available(Device device) {
-  if (device.type == DeviceType::Cuda)
-    raise(Error::RuntimeError, "the device 'cuda' is not available: this Weft has no CUDA back end");
+  if (device.type != DeviceType::Cuda) return;
+  try {
+    runtime::cuda::gpu(resolve(device).index);
+  } catch (const runtime::cuda::CudaError& error) {
+    lang::raise_message(lang::error_class(Error::RuntimeError), error.what());
+  }
 }
 
 std::string to_string(Device device) {

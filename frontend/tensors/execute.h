@@ -6,6 +6,7 @@
 #include <string>
 
 #include "frontend/tensors/tensor.h"
+#include "runtime/cuda/host_copy.h"
 #include "runtime/kernels/primitive.h"
 
 namespace weft::frontend {
@@ -53,8 +54,10 @@ Tensor alias(const Tensor& tensor, Layout layout);
 Scalar read_item(const Tensor& tensor);
 // The same for a count, which is known not to be negative.
 Size read_count(const Tensor& tensor);
-// The elements, for printing, saving and the like. In a trace this throws ir::DependsOnData{use}. An error on `meta`.
-runtime::View host_view(const Tensor& tensor, const char* use);
+// The elements, on the tensor's own device. In a trace this throws ir::DependsOnData{use}. An error on `meta`.
+runtime::View data_view(const Tensor& tensor, const char* use);
+// The same where the host can read them, for printing, saving and the like.
+runtime::cuda::HostCopy host_copy(const Tensor& tensor, const char* use);
 
 // False where some element of `condition` is. True in a trace, where the graph does the checking.
 [[nodiscard]] bool check_all(const Tensor& condition);

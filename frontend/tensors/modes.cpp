@@ -30,6 +30,8 @@ Modes* make_modes() {
   fields[Modes::kInference] = false;
   fields[Modes::kDefaultDevice] = device_value({});
   fields[Modes::kDefaultDtype] = dtype_value(DType::Float32);
+  fields[Modes::kCurrentGpu] = 0;
+  fields[Modes::kAllowsTf32] = false;
   fields[Modes::kSeed] = 0;
   fields[Modes::kDraws] = 0;
   fields[Modes::kSequence] = 0;
@@ -64,7 +66,17 @@ bool grad_enabled() { return gradients_forced > 0 || (gradients_suspended == 0 &
 
 Device default_device() { return modes().get(Modes::kDefaultDevice).as<DeviceObject>().device; }
 
+Device resolve(Device device) {
+  if (device.type != DeviceType::Cuda) return {device.type};
+  if (device.index < 0) device.index = static_cast<int8_t>(lang::to_int(modes().get(Modes::kCurrentGpu)));
+  return device;
+}
+
 DType default_dtype() { return modes().get(Modes::kDefaultDtype).as<DTypeObject>().dtype; }
+
+bool allows_tf32(DType dtype, Device device) {
+  return device.type == DeviceType::Cuda && dtype == DType::Float32 && modes().get(Modes::kAllowsTf32).as_bool();
+}
 
 std::optional<DType> autocast_dtype(Device device) {
   if (device.type == DeviceType::Meta) return std::nullopt;

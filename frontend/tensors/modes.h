@@ -8,7 +8,7 @@
 namespace weft::frontend {
 
 // The standard library sees it as `weft._native._modes`, with each field as an attribute: kGradEnabled is `grad_enabled`.
-class Modes final : public lang::FixedRecord<Modes, lang::host_kind(2), 14> {
+class Modes final : public lang::FixedRecord<Modes, lang::host_kind(2), 16> {
  public:
   enum Field : uint32_t {
     kGradEnabled,     // a bool
@@ -17,6 +17,8 @@ class Modes final : public lang::FixedRecord<Modes, lang::host_kind(2), 14> {
     kAutocastCuda,    // the same
     kDefaultDevice,   // a device
     kDeviceStack,     // None, or (the default device to restore, the rest of the stack)
+    kCurrentGpu,      // an int: the index that "cuda" stands for
+    kAllowsTf32,      // a bool
     kDefaultDtype,    // a dtype
     kSeed,            // an int
     kDraws,           // an int: how many random tensors have been drawn since the seed was set
@@ -35,7 +37,11 @@ Modes& modes();
 
 bool grad_enabled();
 Device default_device();
+// With an index where it is a GPU, and with none where it is not.
+Device resolve(Device device);
 DType default_dtype();
+// Whether a product of these may round its factors to TF32.
+bool allows_tf32(DType dtype, Device device);
 std::optional<DType> autocast_dtype(Device device);
 
 // While one lives, ops record no gradient. For an op that computes with other ops and then records a rule of its own.

@@ -62,8 +62,7 @@ struct Node {
   bool stores_in_place() const { return is(runtime::Primitive::Write) || is(runtime::Primitive::Scatter); }
   // Such a node runs even if nothing uses it.
   bool can_fail() const {
-    return kind == NodeKind::Assert || kind == NodeKind::Evaluate || is(runtime::Primitive::Check) ||
-           is(runtime::Primitive::CheckIndex);
+    return kind == NodeKind::Assert || kind == NodeKind::Evaluate || (kind == NodeKind::Primitive && is_check(operation));
   }
 };
 

@@ -6,12 +6,6 @@
 
 namespace weft::jit {
 
-// The address of element `number` of `memory`, or just the number.
-struct KernelArgument {
-  const ir::Buffer* memory = nullptr;
-  ir::Scalar number;
-};
-
 struct EmittedKernel {
   // A module that defines the KernelFunction @kernel. It names no buffer, so like kernels have equal texts.
   std::string text;

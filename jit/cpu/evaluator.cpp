@@ -18,18 +18,12 @@ bool only_selects(Function function) {
 }  // namespace
 
 Evaluator::Evaluator(const Kernel& kernel, Code& code, int lanes)
-    : kernel_(kernel), code_(code), lanes_(lanes), positions_(kernel.dimensions.size()), terms_(kernel.values.size()) {
-  for (const Value& value : kernel.values) {
-    uint64_t bits = 0;
-    Value::for_each_input(value, [&](ValueId input) { bits |= dependencies_[input]; });
-    for (int d = 0; d < kernel.rank(); ++d) {
-      const uint64_t bit = uint64_t{1} << d;
-      if (value.has_index() && !value.index.strides[d].same(0)) bits |= bit;
-      if (value.kind == ValueKind::Reduce) bits = kernel.dimensions[d].inner ? bits & ~bit : bits | bit;
-    }
-    dependencies_.push_back(bits);
-  }
-}
+    : kernel_(kernel),
+      code_(code),
+      lanes_(lanes),
+      positions_(kernel.dimensions.size()),
+      terms_(kernel.values.size()),
+      dependencies_(find_variation(kernel)) {}
 
 void Evaluator::move_to(int dimension, const Term& position) {
   positions_[dimension] = position;
@@ -138,32 +132,19 @@ Term Evaluator::position(const Index& index) {
   return sum + cast("sext", lane_numbers(index.strides.back()), Element::I64);
 }
 
-const Value* Evaluator::contractible(ValueId id) const {
-  const Value& value = kernel_.values[id];
-  return value.contracts && (value.dtype == DType::Float32 || value.dtype == DType::Float64) ? &value : nullptr;
-}
-
-// Decided here and not by LLVM, so that a value comes out the same in every pass and kernel that computes it.
-std::optional<Term> Evaluator::contract(const Value& value) {
-  if ((value.function != Function::Add && value.function != Function::Subtract) || is_narrow_float(value.dtype))
-    return std::nullopt;
-  // Rounding only one of two products would turn x * x - y * y negative where x equals y.
-  const auto is_product = [&](ValueId id) { return kernel_.values[id].function == Function::Multiply; };
-  if (value.function == Function::Subtract && std::ranges::all_of(value.operands, is_product)) return std::nullopt;
-  for (const int side : {0, 1}) {
-    const Value* product = contractible(value.operands[side]);
-    if (product == nullptr) continue;
-    std::array terms{this->value(product->operands[0]), this->value(product->operands[1]), this->value(value.operands[1 - side])};
-    Term& subtracted = terms[side == 0 ? 2 : 0];
-    if (value.function == Function::Subtract)
-      subtracted = apply_function(Function::Negate, value.dtype, std::span(&subtracted, 1));
-    return multiply_add(terms[0], terms[1], terms[2]);
-  }
-  return std::nullopt;
+Term Evaluator::contract(const Contraction& contraction) {
+  const Value& product = *contraction.product;
+  const auto term = [&](ValueId id, bool negated) {
+    const Term plain = value(id);
+    return negated ? apply_function(Function::Negate, product.dtype, std::span(&plain, 1)) : plain;
+  };
+  const std::array terms{term(product.operands[0], contraction.negates_product), value(product.operands[1]),
+                         term(contraction.addend, contraction.negates_addend)};
+  return multiply_add(terms[0], terms[1], terms[2]);
 }
 
 Term Evaluator::application(const Value& value) {
-  if (std::optional<Term> contracted = contract(value)) return *contracted;
+  if (const std::optional<Contraction> contraction = find_contraction(kernel_, value)) return contract(*contraction);
   std::vector<Term> operands;
   bool is_exact = only_selects(value.function);
   for (const ValueId operand : value.operands) {
@@ -178,9 +159,9 @@ Term Evaluator::application(const Value& value) {
 }
 
 Term Evaluator::accumulate(Reduction reduction, const Term& total, DType dtype, ValueId id) {
-  const Value* product = contractible(id);
-  if (reduction == Reduction::Sum && product != nullptr && product->dtype == dtype) {
-    const std::array factors{value(product->operands[0]), value(product->operands[1])};
+  const Value& term = kernel_.values[id];
+  if (reduction == Reduction::Sum && contracts_into(term, dtype)) {
+    const std::array factors{value(term.operands[0]), value(term.operands[1])};
     return multiply_add(factors[0], factors[1], total);
   }
   const std::array operands{convert(value(id), kernel_.values[id].dtype, dtype), total};

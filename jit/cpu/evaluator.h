@@ -40,8 +40,7 @@ class Evaluator {
   Term scalar(const Value& value);
   Term position(const Index& index);
   Term application(const Value& value);
-  const Value* contractible(ValueId id) const;
-  std::optional<Term> contract(const Value& value);
+  Term contract(const Contraction& contraction);
 
   const Kernel& kernel_;
   Code& code_;

@@ -106,6 +106,7 @@ class Fuser {
   }
 
   void add_kernel(const ir::Node& node, Root root) {
+    root.loops.device = node.results[0]->device;
     std::optional<Fragment> fragment =
         build_fragment(node, std::move(root), inlining_, [&](const ir::Buffer* buffer) { give_home(buffer); });
     if (!fragment) return add_call(node);

@@ -158,7 +158,7 @@ void append(Kernel& kernel, Kernel& later) {
 }  // namespace
 
 bool try_merge(Kernel& kernel, Kernel later) {
-  if (is_too_large(kernel, later) || !chunks_agree(kernel, later)) return false;
+  if (kernel.device != later.device || is_too_large(kernel, later) || !chunks_agree(kernel, later)) return false;
   const std::optional<Alignment> alignment = align(kernel, later);
   if (alignment) adopt_loops(later, kernel, *alignment);
   const bool merges = alignment && !has_hazard(kernel, later);

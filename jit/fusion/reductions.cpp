@@ -8,8 +8,14 @@ namespace {
 
 using runtime::Primitive;
 
-constexpr int64_t kChunkElements = 16384;
-constexpr int64_t kMostChunks = 64;
+struct Chunking {
+  int64_t elements;  // the fewest that are worth a chunk
+  int64_t most;
+};
+
+constexpr Chunking kForCpu{16384, 64};
+// A chunk is the work of one block, and a GPU runs about a thousand at once.
+constexpr Chunking kForGpu{8192, 1024};
 constexpr int64_t kFewestRows = 64;
 constexpr int64_t kFewestRowsInChunk = 4;
 // Keeps the partial results of different chunks in different cache lines.
@@ -70,11 +76,13 @@ std::optional<ChunkedReduction> chunk_reduction(const ir::Node& node, ir::Graph&
     if (!reduced(*d)) partials.strides[*d] = columns;
     (reduced(*d) ? rows : columns) *= operand.sizes[*d];
   }
-  const Size chunks = ir::max(1, ir::min(kMostChunks, ir::floor_divide(rows * columns, kChunkElements)));
+  const bool is_on_gpu = node.results[0]->device.type == runtime::DeviceType::Cuda;
+  const Chunking& chunking = is_on_gpu ? kForGpu : kForCpu;
   const StoreKind kind = reduced(order.back()) ? StoreKind::Total : StoreKind::Columns;
-  if (kind == StoreKind::Total && ir::known(rows <= kChunkElements)) return std::nullopt;
+  const Size chunks = ir::max(1, ir::min(chunking.most, ir::floor_divide(rows * columns, chunking.elements)));
+  if (kind == StoreKind::Total && ir::known(rows <= chunking.elements)) return std::nullopt;
   if (kind == StoreKind::Columns &&
-      estimate(rows) < std::max(kFewestRows, kFewestRowsInChunk * std::min(estimate(chunks), kMostChunks))) {
+      estimate(rows) < std::max(kFewestRows, kFewestRowsInChunk * std::min(estimate(chunks), chunking.most))) {
     return std::nullopt;
   }
 

@@ -104,6 +104,39 @@ void Kernel::remove_unused_values() {
   for (Store& store : stores) store.value = renamed[store.value];
 }
 
+bool contracts_into(const Value& value, DType dtype) {
+  return value.contracts && value.dtype == dtype && (dtype == DType::Float32 || dtype == DType::Float64);
+}
+
+std::optional<Contraction> find_contraction(const Kernel& kernel, const Value& value) {
+  const bool subtracts = value.function == Function::Subtract;
+  if (value.function != Function::Add && !subtracts) return std::nullopt;
+  // Rounding only one of two products would turn x * x - y * y negative where x equals y.
+  const auto is_product = [&](ValueId id) { return kernel.values[id].function == Function::Multiply; };
+  if (subtracts && std::ranges::all_of(value.operands, is_product)) return std::nullopt;
+  for (const int side : {0, 1}) {
+    const Value& product = kernel.values[value.operands[side]];
+    if (!contracts_into(product, value.dtype)) continue;
+    return Contraction{&product, value.operands[1 - side], subtracts && side == 1, subtracts && side == 0};
+  }
+  return std::nullopt;
+}
+
+std::vector<uint64_t> find_variation(const Kernel& kernel) {
+  std::vector<uint64_t> variation;
+  for (const Value& value : kernel.values) {
+    uint64_t bits = 0;
+    Value::for_each_input(value, [&](ValueId input) { bits |= variation[input]; });
+    for (int d = 0; d < kernel.rank(); ++d) {
+      const uint64_t bit = uint64_t{1} << d;
+      if (value.has_index() && !value.index.strides[d].same(0)) bits |= bit;
+      if (value.kind == ValueKind::Reduce) bits = kernel.dimensions[d].inner ? bits & ~bit : bits | bit;
+    }
+    variation.push_back(bits);
+  }
+  return variation;
+}
+
 int cost_of(Function function) {
   switch (function) {
     case Function::Divide:

@@ -97,6 +97,7 @@ struct Dimension {
 };
 
 struct Kernel {
+  runtime::Device device;
   absl::InlinedVector<Dimension, 4> dimensions;
   // False until something settles which dimensions are inner.
   bool has_rows = false;
@@ -118,6 +119,28 @@ struct Kernel {
   void coalesce();
   void remove_unused_values();
 };
+
+// The address of element `number` of `memory`, or just the number.
+struct KernelArgument {
+  const ir::Buffer* memory = nullptr;
+  ir::Scalar number;
+};
+
+// A product that joins the addition or subtraction that uses it, unrounded.
+struct Contraction {
+  const Value* product = nullptr;
+  ValueId addend = 0;
+  bool negates_product = false;
+  bool negates_addend = false;
+};
+
+// Decided here and not by a target's compiler, so that a value comes out the same in every pass and kernel that computes it.
+std::optional<Contraction> find_contraction(const Kernel& kernel, const Value& value);
+// Whether a sum of `dtype` takes `value` as an unrounded product.
+bool contracts_into(const Value& value, DType dtype);
+
+// For each value, a bit for each dimension along which it varies.
+std::vector<uint64_t> find_variation(const Kernel& kernel);
 
 // A rough count of the vector instructions that one evaluation takes.
 int cost_of(Function function);

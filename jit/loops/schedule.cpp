@@ -16,23 +16,6 @@ constexpr int64_t kLineElements = 16;
 // Dearer values are kept. A row is still in the nearest caches, so its loads count as one instruction each.
 constexpr int kMostRecomputed = 5;
 
-// The dimension along which some array is dense, if that array takes a new cache line for each step along the last.
-std::optional<int> find_transposed(const Kernel& kernel) {
-  const auto dense_dimension = [&](const Index& index) -> std::optional<int> {
-    for (int d = 0; d < kernel.rank() - 1; ++d) {
-      if (index.strides[d].same(1) && estimate(index.strides.back()) >= kLineElements) return d;
-    }
-    return std::nullopt;
-  };
-  for (const Value& value : kernel.values) {
-    if (const std::optional<int> d = value.kind == ValueKind::Load ? dense_dimension(value.index) : std::nullopt) return d;
-  }
-  for (const Store& store : kernel.stores) {
-    if (const std::optional<int> d = dense_dimension(store.index)) return d;
-  }
-  return std::nullopt;
-}
-
 void choose_inner_dimensions(Kernel& kernel) {
   kernel.has_rows = true;
   if (kernel.dimensions.empty()) return;
@@ -105,6 +88,22 @@ void choose_keeps(const Kernel& kernel, std::vector<RowPass>& passes) {
 }
 
 }  // namespace
+
+std::optional<int> find_transposed(const Kernel& kernel) {
+  const auto dense_dimension = [&](const Index& index) -> std::optional<int> {
+    for (int d = 0; d < kernel.rank() - 1; ++d) {
+      if (index.strides[d].same(1) && estimate(index.strides.back()) >= kLineElements) return d;
+    }
+    return std::nullopt;
+  };
+  for (const Value& value : kernel.values) {
+    if (const std::optional<int> d = value.kind == ValueKind::Load ? dense_dimension(value.index) : std::nullopt) return d;
+  }
+  for (const Store& store : kernel.stores) {
+    if (const std::optional<int> d = dense_dimension(store.index)) return d;
+  }
+  return std::nullopt;
+}
 
 void settle_rows(Kernel& kernel) {
   if (!kernel.has_rows) choose_inner_dimensions(kernel);

@@ -17,6 +17,9 @@ struct Schedule {
   std::vector<const Store*> row_stores;  // after the last pass
 };
 
+// The dimension along which some array is dense, if that array takes a new cache line for each step along the last.
+std::optional<int> find_transposed(const Kernel& kernel);
+
 // Gives rows to a kernel that has none, and makes each total over elements a total over the rows' own reductions.
 void settle_rows(Kernel& kernel);
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "jit/cpu/emit.h"
+#include "jit/cuda/emit.h"
+#include "jit/planning/confirmation.h"
 #include "jit/planning/memory.h"
 #include "jit/planning/plan_builder.h"
 #include "jit/planning/verify.h"
@@ -22,11 +24,15 @@ class Lowering {
     // Nothing is taken back once a collective has started.
     auto checks_left = std::ranges::count_if(steps.begin(), std::ranges::find_if(steps, &Step::is_start), &Step::is_check);
     for (const Step& step : steps) {
-      if (checks_left > 0) back_up(step);
+      const std::vector<const ir::Node*> overwrites = stores_into_inputs(step);
+      if (confirmation_.is_due_before(step, verify_ || (checks_left <= 0 && !overwrites.empty()))) confirm();
+      if (checks_left > 0) std::ranges::for_each(overwrites, [&](const ir::Node* node) { back_up(*node); });
       lower_step(step);
+      confirmation_.note(step);
       checks_left -= step.is_check() ? 1 : 0;
       result_.origins.resize(builder_.plan.steps.size(), &step);
     }
+    if (confirmation_.is_outstanding()) confirm();
     builder_.finish();
     result_.origins.resize(builder_.plan.steps.size());
     std::ranges::reverse(builder_.plan.undos);
@@ -36,18 +42,27 @@ class Lowering {
   }
 
  private:
-  void back_up(const Step& step) {
-    if (step.node != nullptr) return back_up(*step.node);
-    for (const Store& store : step.kernel.stores) back_up(*store.origin);
+  std::vector<const ir::Node*> stores_into_inputs(const Step& step) {
+    std::vector<const ir::Node*> nodes;
+    if (step.node != nullptr) nodes.push_back(step.node);
+    for (const Store& store : step.kernel.stores) nodes.push_back(store.origin);
+    std::erase_if(
+        nodes, [&](const ir::Node* node) { return !node->stores_in_place() || !builder_.uses[node->target.buffer].in_input(); });
+    return nodes;
+  }
+
+  void confirm() {
+    builder_.add(plan::Confirm{});
+    confirmation_.settle();
   }
 
   // Keeps only the elements that the store reaches.
   void back_up(const ir::Node& node) {
-    if (!node.stores_in_place() || !builder_.uses[node.target.buffer].in_input()) return;
     std::vector<ir::Operand> saved{node.target};
     if (node.is(Primitive::Scatter)) {
       for (const ir::Operand& index : std::span(node.operands).subspan(1)) saved.push_back(builder_.save(index));
-      const ir::Operand old = builder_.temporary(node.target.dtype, ir::contiguous_layout(node.operands[0].layout.sizes));
+      const ir::Operand old =
+          builder_.temporary(node.target.dtype, ir::contiguous_layout(node.operands[0].layout.sizes), node.target.buffer->device);
       builder_.add(builder_.call({.primitive = Primitive::Gather}, saved, {&old, 1}));
       saved[0] = old;
     } else {
@@ -113,29 +128,50 @@ class Lowering {
 
   void lower_kernel(const Step& step) {
     const std::vector<Expectation> expectations = verify_ ? rehearse(step, builder_) : std::vector<Expectation>();
-    EmittedKernel emitted = emit_kernel(step.kernel, runtime::vector_level());
-    plan::Launch launch{.kernel = static_cast<uint32_t>(result_.kernel_texts.size()),
-                        .rows = builder_.slot_of(emitted.rows),
-                        .row_length = builder_.slot_of(emitted.row_length),
-                        .element_cost = cost_of(step.kernel) + std::ssize(step.kernel.stores),
-                        .scratch_bytes = builder_.slot_of(emitted.scratch_bytes),
-                        .chunks = builder_.slot_of(step.kernel.chunks.value_or(0))};
-    for (const auto& [memory, number] : emitted.arguments) {
-      if (memory == nullptr) {
-        launch.arguments.push_back({plan::kNoBlock, builder_.slot_of(number)});
-      } else {
-        launch.arguments.push_back({builder_.block_of(memory), builder_.slot_of(number.as_size() * size_of(memory->dtype))});
-      }
-    }
-    for (const auto& [operand, result] : emitted.reuses) offer(operand, result);
-    builder_.add(std::move(launch));
-    result_.kernel_texts.push_back(std::move(emitted.text));
+    step.kernel.device.type == runtime::DeviceType::Cuda ? launch_on_gpu(step.kernel) : launch_on_cpu(step.kernel);
     ++result_.launch_count;
     compare_results(expectations, builder_);
   }
 
+  void launch_on_cpu(const Kernel& kernel) {
+    EmittedKernel emitted = emit_kernel(kernel, runtime::vector_level());
+    plan::Launch launch{.kernel = static_cast<uint32_t>(result_.kernel_texts.size()),
+                        .arguments = translate(emitted.arguments),
+                        .rows = builder_.slot_of(emitted.rows),
+                        .row_length = builder_.slot_of(emitted.row_length),
+                        .element_cost = cost_of(kernel) + std::ssize(kernel.stores),
+                        .scratch_bytes = builder_.slot_of(emitted.scratch_bytes),
+                        .chunks = builder_.slot_of(kernel.chunks.value_or(0))};
+    for (const auto& [operand, result] : emitted.reuses) offer(operand, result);
+    builder_.add(std::move(launch));
+    result_.kernel_texts.push_back(std::move(emitted.text));
+  }
+
+  void launch_on_gpu(const Kernel& kernel) {
+    EmittedCudaKernel emitted = emit_cuda_kernel(kernel);
+    builder_.add(plan::GpuLaunch{.program = static_cast<uint32_t>(builder_.plan.programs.size()),
+                                 .device = kernel.device,
+                                 .arguments = translate(emitted.arguments),
+                                 .blocks = builder_.slot_of(emitted.blocks),
+                                 .threads = emitted.threads});
+    builder_.plan.programs.push_back(std::move(emitted.text));
+  }
+
+  std::vector<plan::Argument> translate(std::span<const KernelArgument> arguments) {
+    std::vector<plan::Argument> translated;
+    for (const auto& [memory, number] : arguments) {
+      if (memory == nullptr) {
+        translated.push_back({plan::kNoBlock, builder_.slot_of(number)});
+      } else {
+        translated.push_back({builder_.block_of(memory), builder_.slot_of(number.as_size() * size_of(memory->dtype))});
+      }
+    }
+    return translated;
+  }
+
   PlanBuilder builder_;
   bool verify_;
+  Confirmation confirmation_;
   Offers offers_;
   std::map<const ir::Node*, plan::Wait> waits_;
   Lowered result_;

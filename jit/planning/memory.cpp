@@ -10,6 +10,10 @@ namespace {
 using namespace runtime::plan;
 
 constexpr size_t kAlignment = 64;
+// What cuBLASLt's fastest kernels want.
+constexpr size_t kGpuAlignment = 256;
+
+bool is_on_gpu(const Block& block) { return block.device.type == runtime::DeviceType::Cuda; }
 
 class Arena {
  public:
@@ -52,7 +56,9 @@ class Arena {
 std::vector<BlockId> blocks_of(const Action& action) {
   std::vector<BlockId> blocks;
   if (const auto* launch = std::get_if<Launch>(&action)) {
-    for (const Launch::Argument& argument : launch->arguments) blocks.push_back(argument.block);
+    for (const Argument& argument : launch->arguments) blocks.push_back(argument.block);
+  } else if (const auto* on_gpu = std::get_if<GpuLaunch>(&action)) {
+    for (const Argument& argument : on_gpu->arguments) blocks.push_back(argument.block);
   } else if (const auto* call = std::get_if<Call>(&action)) {
     for (const Operand& operand : call->inputs) blocks.push_back(operand.block);
     for (const Operand& operand : call->outputs) blocks.push_back(operand.block);
@@ -84,9 +90,10 @@ std::vector<Life> find_lives(const Plan& plan) {
   return lives;
 }
 
-// The extra line keeps arrays whose sizes are powers of two from falling into the same cache sets.
+// On the host, the extra line keeps arrays whose sizes are powers of two from falling into the same cache sets.
 size_t arena_bytes(const Plan& plan, BlockId id) {
   const auto bytes = static_cast<size_t>(plan.initial_slots[plan.blocks[id].bytes].integer);
+  if (is_on_gpu(plan.blocks[id])) return (bytes + kGpuAlignment) / kGpuAlignment * kGpuAlignment;
   return (bytes + 2 * kAlignment - 1) / kAlignment * kAlignment;
 }
 
@@ -118,21 +125,27 @@ void plan_memory(Plan& plan, const Offers& offers) {
     plan.steps[lives[id].first].allocates.push_back(id);
     if (kind != Block::Kind::Output) plan.steps[std::max(lives[id].first, lives[id].last)].releases.push_back(id);
   }
-  Arena arena;
+  // By the device's index, which is -1 for the host.
+  std::map<int8_t, Arena> arenas{{-1, {}}};
+  for (const Block& block : plan.blocks) {
+    if (is_on_gpu(block)) arenas.try_emplace(block.device.index);
+  }
+  const auto arena_of = [&](BlockId id) -> Arena& { return arenas[plan.blocks[id].device.index]; };
   const auto is_in_arena = [&](BlockId id) { return plan.blocks[id].kind == Block::Kind::Arena; };
   for (size_t number = 0; number < plan.steps.size(); ++number) {
     Step& step = plan.steps[number];
     for (auto [entry, end] = offers.equal_range(number); entry != end; ++entry) hand_over(plan, step, entry->second);
     for (const BlockId id : step.allocates) {
-      if (is_in_arena(id)) plan.blocks[id].place = arena.take(arena_bytes(plan, id));
+      if (is_in_arena(id)) plan.blocks[id].place = arena_of(id).take(arena_bytes(plan, id));
     }
     for (const BlockId id : step.releases) {
-      if (is_in_arena(id)) arena.give_back(plan.blocks[id].place, arena_bytes(plan, id));
+      if (is_in_arena(id)) arena_of(id).give_back(plan.blocks[id].place, arena_bytes(plan, id));
     }
     std::erase_if(step.allocates, is_in_arena);
     std::erase_if(step.releases, is_in_arena);
   }
-  plan.arena_bytes = arena.size();
+  plan.arena_bytes = arenas.extract(-1).mapped().size();
+  for (const auto& [index, arena] : arenas) plan.gpus.push_back({{runtime::DeviceType::Cuda, index}, arena.size()});
 }
 
 }  // namespace weft::jit

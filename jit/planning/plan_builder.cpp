@@ -10,7 +10,9 @@ using Kind = plan::Block::Kind;
 PlanBuilder::PlanBuilder(ir::Graph& graph) : uses(ir::find_uses(graph)), graph_(graph) {
   add_block({.kind = Kind::Constant});
   for (const ir::Scalar& symbol : graph.scalar_inputs) plan.scalar_inputs.push_back(declare(symbol));
-  for (size_t i = 0; i < graph.inputs.size(); ++i) blocks_[graph.inputs[i]] = add_block({.kind = Kind::Input, .place = i});
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    blocks_[graph.inputs[i]] = add_block({.kind = Kind::Input, .device = graph.inputs[i]->device, .place = i});
+  }
   for (size_t i = 0; i < graph.outputs.size(); ++i) output_places_[memory_of(graph.outputs[i])] = i;
   add(plan::Compute{});
 }
@@ -42,7 +44,7 @@ plan::BlockId PlanBuilder::add_block(plan::Block block) {
 plan::BlockId PlanBuilder::add_block(Kind kind, const ir::Buffer& buffer, size_t place) {
   const ir::Size bytes = ir::element_count(buffer.layout.sizes) * size_of(buffer.dtype);
   if (kind == Kind::Arena && !bytes.is_constant()) kind = Kind::Dynamic;
-  return add_block({.kind = kind, .place = place, .bytes = slot_of(bytes)});
+  return add_block({.kind = kind, .device = buffer.device, .place = place, .bytes = slot_of(bytes)});
 }
 
 plan::BlockId PlanBuilder::block_of(const ir::Buffer* buffer) {
@@ -55,13 +57,13 @@ plan::BlockId PlanBuilder::block_of(const ir::Buffer* buffer) {
   return *block;
 }
 
-ir::Operand PlanBuilder::temporary(runtime::DType dtype, ir::Layout layout) {
-  return ir::whole(graph_.add_buffer(dtype, {}, std::move(layout)));
+ir::Operand PlanBuilder::temporary(runtime::DType dtype, ir::Layout layout, runtime::Device device) {
+  return ir::whole(graph_.add_buffer(dtype, device, std::move(layout)));
 }
 
 ir::Operand PlanBuilder::constant(const ir::Buffer& like, std::shared_ptr<const std::string> contents) {
-  ir::Operand result = temporary(like.dtype, like.layout);
-  blocks_[result.buffer] = add_block({.kind = Kind::Constant, .contents = std::move(contents)});
+  ir::Operand result = temporary(like.dtype, like.layout, like.device);
+  blocks_[result.buffer] = add_block({.kind = Kind::Constant, .device = like.device, .contents = std::move(contents)});
   return result;
 }
 
@@ -71,6 +73,7 @@ plan::Operand PlanBuilder::operand(const ir::Operand& operand) {
     result.kind = operand.scalar.is_float() ? plan::Operand::Kind::Real : plan::Operand::Kind::Integer;
     result.start = slot_of(operand.scalar);
   } else {
+    result.device = operand.buffer->device;
     result.block = block_of(operand.buffer);
     result.start = slot_of(operand.layout.offset);
   }
@@ -100,7 +103,7 @@ plan::Call PlanBuilder::copy(const ir::Operand& from, const ir::Operand& to) {
 
 ir::Operand PlanBuilder::save(const ir::Operand& view) {
   if (view.is_scalar()) return view;
-  ir::Operand saved = temporary(view.dtype, ir::contiguous_layout(view.layout.sizes));
+  ir::Operand saved = temporary(view.dtype, ir::contiguous_layout(view.layout.sizes), view.buffer->device);
   add(copy(view, saved));
   return saved;
 }

@@ -25,7 +25,7 @@ class PlanBuilder {
   const ir::Buffer* memory_of(const ir::Buffer* buffer);
   plan::BlockId block_of(const ir::Buffer* buffer);
   // A buffer that is no part of the graph.
-  ir::Operand temporary(runtime::DType dtype, ir::Layout layout);
+  ir::Operand temporary(runtime::DType dtype, ir::Layout layout, runtime::Device device);
   ir::Operand constant(const ir::Buffer& like, std::shared_ptr<const std::string> contents);
   // Lets a buffer be read where `source` is.
   void alias(const ir::Buffer* buffer, const ir::Operand& source) { blocks_[buffer] = block_of(source.buffer); }

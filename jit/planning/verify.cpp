@@ -53,7 +53,7 @@ class Rehearsal {
     std::vector<ir::Operand> operands;
     for (const ir::Operand& operand : node.operands) operands.push_back(redirect(operand));
     const ir::Buffer* result = node.results[0];
-    if (!node.stores_in_place()) shadows_[result] = builder_.temporary(result->dtype, result->layout).buffer;
+    if (!node.stores_in_place()) shadows_[result] = builder_.temporary(result->dtype, result->layout, result->device).buffer;
     const ir::Operand output = redirect(outputs_of(node)[0]);
     if (output.buffer == node.target.buffer) backups_.emplace_back(output, builder_.save(output));
     builder_.add(builder_.call(node.operation, operands, {&output, 1}));
@@ -71,9 +71,9 @@ class Rehearsal {
 ir::Operand actual_values(const Store& store, PlanBuilder& builder) {
   if (store.kind == StoreKind::Assign) return outputs_of(*store.origin)[0];
   const ir::Operand& partials = store.finish->operands[0];
-  const ir::Operand total = builder.temporary(partials.dtype, store.origin->results[0]->layout);
+  const ir::Operand total = builder.temporary(partials.dtype, store.origin->results[0]->layout, store.memory->device);
   builder.add(builder.call(store.origin->operation, {&partials, 1}, {&total, 1}));
-  ir::Operand rounded = builder.temporary(store.origin->results[0]->dtype, total.layout);
+  ir::Operand rounded = builder.temporary(store.origin->results[0]->dtype, total.layout, store.memory->device);
   builder.add(builder.call({.primitive = runtime::Primitive::Pointwise, .function = Function::Copy}, {&total, 1}, {&rounded, 1}));
   return rounded;
 }

@@ -8,10 +8,11 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <new>
+
+#include "runtime/core/memory.h"
 
 namespace weft::runtime {
 namespace {
@@ -20,16 +21,7 @@ constexpr size_t kAlignment = 64;
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kSmallestAllowance = size_t{64} << 20;
 
-class OutOfMemory : public std::bad_alloc {
- public:
-  explicit OutOfMemory(size_t bytes) {
-    std::snprintf(message_.data(), message_.size(), "out of memory: cannot allocate %zu bytes", bytes);
-  }
-  const char* what() const noexcept override { return message_.data(); }
-
- private:
-  std::array<char, 64> message_{};
-};
+OutOfMemory refusal(size_t bytes) { return OutOfMemory("out of memory: cannot allocate " + std::to_string(bytes) + " bytes"); }
 
 size_t machine_bytes() {
   static const size_t bytes = [] {
@@ -153,7 +145,7 @@ constinit BlockCache cache;
 
 std::byte* take_block(size_t bytes) {
   void* block = bytes <= machine_bytes() ? cache.take(class_of(bytes)) : nullptr;
-  if (block == nullptr) throw OutOfMemory(bytes);
+  if (block == nullptr) throw refusal(bytes);
   return static_cast<std::byte*>(block);
 }
 

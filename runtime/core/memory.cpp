@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "runtime/core/block_cache.h"
+#include "runtime/cuda/gpu.h"
 
 namespace weft::runtime {
 namespace {
@@ -42,6 +43,7 @@ Memory::Memory(Memory&& other) noexcept
     : data_(std::exchange(other.data_, nullptr)),
       size_(std::exchange(other.size_, 0)),
       origin_(std::exchange(other.origin_, Origin::Nothing)),
+      device_(other.device_),
       whole_(std::move(other.whole_)) {}
 
 Memory& Memory::operator=(Memory&& other) noexcept {
@@ -49,22 +51,24 @@ Memory& Memory::operator=(Memory&& other) noexcept {
   std::swap(data_, taken.data_);
   std::swap(size_, taken.size_);
   std::swap(origin_, taken.origin_);
+  std::swap(device_, taken.device_);
   whole_.swap(taken.whole_);
   return *this;
 }
 
 Memory::~Memory() {
   if (origin_ == Origin::Allocated) {
-    return_block(data_, size_);
+    device_.type == DeviceType::Cuda ? cuda::gpu(device_.index).return_block(data_) : return_block(data_, size_);
     handed_out.fetch_sub(size_, std::memory_order_relaxed);
   } else if (origin_ == Origin::Mapped && size_ > 0) {
     munmap(data_, size_);
   }
 }
 
-Memory Memory::allocate(size_t bytes) {
+Memory Memory::allocate(size_t bytes, Device device) {
   Memory memory;
-  memory.data_ = take_block(bytes);
+  memory.data_ = device.type == DeviceType::Cuda ? cuda::gpu(device.index).take_block(bytes) : take_block(bytes);
+  memory.device_ = device;
   memory.size_ = bytes;
   memory.origin_ = Origin::Allocated;
   handed_out.fetch_add(bytes, std::memory_order_relaxed);

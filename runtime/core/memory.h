@@ -1,11 +1,24 @@
-// Blocks of host memory that tensors and plans own.
+// Blocks of memory, on the host or on a GPU, that tensors and plans own.
 #pragma once
 
 #include <cstddef>
 #include <memory>
+#include <new>
 #include <string>
 
+#include "runtime/core/dtype.h"
+
 namespace weft::runtime {
+
+// The message gives the sizes.
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(std::string message) : message_(std::move(message)) {}
+  const char* what() const noexcept override { return message_.c_str(); }
+
+ private:
+  std::string message_;
+};
 
 class Memory {
  public:
@@ -15,8 +28,8 @@ class Memory {
   ~Memory();
 
   // Uninitialized and aligned to 64 bytes, from a cache of freed blocks, because fresh pages cost more than most kernels.
-  // Throws a std::bad_alloc whose message gives the size.
-  static Memory allocate(size_t bytes);
+  // Throws OutOfMemory.
+  static Memory allocate(size_t bytes, Device device = {});
   // A whole file. Writes stay in this process unless `shared`. Throws std::system_error.
   static Memory map_file(const std::string& path, bool shared = false);
   // Part of a block, which it keeps alive.
@@ -33,6 +46,7 @@ class Memory {
   std::byte* data_ = nullptr;
   size_t size_ = 0;
   Origin origin_ = Origin::Nothing;
+  Device device_;  // of an allocation
   std::shared_ptr<Memory> whole_;
 };
 

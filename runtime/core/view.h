@@ -16,6 +16,7 @@ struct View {
   DType dtype = DType::Float32;
   Dims sizes;
   Dims strides;  // in elements; never negative, and zero along a broadcast dimension
+  Device device = {};
 
   size_t rank() const { return sizes.size(); }
   int64_t element_count() const {

@@ -2,6 +2,7 @@
 #include "runtime/kernels/primitive.h"
 
 #include "runtime/core/cpu.h"
+#include "runtime/cuda/primitives.h"
 #include "runtime/kernels/kernels.h"
 
 namespace weft::runtime {
@@ -34,11 +35,13 @@ std::string_view name_of(const Operation& operation) {
     case Primitive::Attention: return "attention";
     case Primitive::AttentionBackward: return "attention_backward";
     case Primitive::Collective: return name_of(operation.exchange.collective);
+    case Primitive::Transfer: return "transfer";
   }
   __builtin_unreachable();
 }
 
 void run_primitive(const Operation& operation, std::span<const View> inputs, std::span<const View> outputs) {
+  if (cuda::gpu_of(inputs, outputs) != nullptr) return cuda::run_primitive(operation, inputs, outputs);
   // This also refuses a CPU on which no kernel could run.
   const Microkernels& microkernels = vector_level() == VectorLevel::Avx512 ? kAvx512Microkernels : kAvx2Microkernels;
   switch (operation.primitive) {
@@ -47,7 +50,7 @@ void run_primitive(const Operation& operation, std::span<const View> inputs, std
     case Primitive::Iota: return kernels::iota(outputs[0]);
     case Primitive::Pointwise: return kernels::pointwise(operation.function, inputs, outputs[0]);
     case Primitive::Reduce: return kernels::reduce(operation.reduction, operation.dimensions, inputs[0], outputs[0]);
-    case Primitive::Write: return kernels::copy(inputs[0], outputs[0]);
+    case Primitive::Write: case Primitive::Transfer: return kernels::copy(inputs[0], outputs[0]);
     case Primitive::Gather: return kernels::gather(inputs[0], inputs.subspan(1), outputs[0]);
     case Primitive::Scatter: return kernels::scatter(operation.accumulate, inputs[0], inputs.subspan(1), outputs[0]);
     case Primitive::CheckIndex:

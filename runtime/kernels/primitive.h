@@ -55,6 +55,8 @@ enum class Primitive : uint8_t {
   // (x, numbers) -> out, as `exchange` says. Other ranks depend on it, so it is never dropped, merged, repeated or moved past
   // another. A Communicator runs it, not `run_primitive`.
   Collective,
+  // (x) -> out, dense, of the same shape and dtype, on another device. Only here do tensors on different devices meet.
+  Transfer,
 };
 
 // Which dtypes a pointwise function takes.
@@ -126,6 +128,7 @@ struct Operation {
   bool wrap = false;                     // CheckIndex
   bool descending = false;               // Sort
   bool causal = false;                   // Attention, AttentionBackward
+  bool allows_tf32 = false;              // Matmul, GroupedMatmul, GroupedOuter: a GPU may round float32 factors to TF32
   Exchange exchange = {};                // Collective
 
   bool operator==(const Operation&) const = default;
@@ -134,12 +137,17 @@ struct Operation {
 // As `weft.stats` lists it: "add", "sum", "matmul", "grouped_mm".
 std::string_view name_of(const Operation& operation);
 
+constexpr bool is_check(const Operation& operation) {
+  return operation.primitive == Primitive::Check || operation.primitive == Primitive::CheckIndex;
+}
+
 // Data failed a check. The op that asked for the check words the error.
 struct CheckFailure {
   int64_t index = 0;  // for CheckIndex, the first one that is out of range
 };
 
-// Runs a precompiled CPU kernel. Any size may be zero. An output has no two elements at one address (but for a Scatter's), and
+// Runs a precompiled CPU kernel, or enqueues one on the views' GPU.
+// Any size may be zero. An output has no two elements at one address (but for a Scatter's), and
 // either overlaps no input or, for Pointwise, Write and a Matmul's addend, is exactly that input.
 void run_primitive(const Operation& operation, std::span<const View> inputs, std::span<const View> outputs);
 

@@ -2,159 +2,239 @@
 #include "runtime/plan/executor.h"
 
 #include <algorithm>
-#include <chrono>
 
-#include "runtime/core/threads.h"
+#include "runtime/cuda/host_copy.h"
+#include "runtime/cuda/primitives.h"
 #include "runtime/plan/compare.h"
+#include "runtime/plan/cpu_launch.h"
 
 namespace weft::runtime::plan {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+cuda::Gpu* gpu_at(Device device) { return device.type == DeviceType::Cuda ? &cuda::gpu(device.index) : nullptr; }
 
-// Elements times their cost: a few microseconds, below which waking a thread does not pay.
-constexpr int64_t kLeastTaskWork = 160'000;
+// The host has a part in a transfer and in a check, so these cannot be held back.
+cuda::Gpu* queue_for(const Action& action) {
+  if (const auto* launch = std::get_if<GpuLaunch>(&action)) return gpu_at(launch->device);
+  const auto* call = std::get_if<Call>(&action);
+  if (call == nullptr || is_check(call->operation) || call->operation.primitive == Primitive::Transfer) return nullptr;
+  return gpu_at(call->device());
+}
 
-void* thread_scratch(int64_t bytes) {
-  if (bytes == 0) return nullptr;
-  // Not from the cache of blocks, which may be gone before a thread ends.
-  thread_local std::vector<std::byte> scratch;
-  constexpr size_t kAlignment = 64;
-  size_t room = static_cast<size_t>(bytes) + kAlignment;
-  if (scratch.size() < room) scratch = std::vector<std::byte>(room);
-  void* start = scratch.data();
-  return std::align(kAlignment, static_cast<size_t>(bytes), start, room);
+bool is_scalar_work(const Action& action) {
+  return std::holds_alternative<Compute>(action) || std::holds_alternative<Require>(action);
 }
 
 }  // namespace
 
 Executor::Executor(Plan plan)
     : plan_(std::move(plan)),
-      slots_(plan_.initial_slots),
-      addresses_(plan_.blocks.size()),
+      frame_(plan_),
       allocations_(plan_.blocks.size()),
       views_(plan_.steps.size()),
+      kernels_(plan_.programs.size()),
+      queue_(plan_.gpus.empty() ? 0 : plan_.steps.size()),
       transfers_(plan_.transfer_count) {
-  for (size_t id = 0; id < plan_.blocks.size(); ++id) {
+  for (BlockId id = 0; id < plan_.blocks.size(); ++id) {
+    if (plan_.blocks[id].contents) place_constant(id);
+  }
+  for (const Step& step : plan_.steps) queued_on_.push_back(queue_for(step.action));
+}
+
+void Executor::place_constant(BlockId id) {
+  const Block& block = plan_.blocks[id];
+  const std::string& contents = *block.contents;
+  if (cuda::Gpu* gpu = gpu_at(block.device)) {
+    frame_.addresses[id] = constants_.emplace_back(Memory::allocate(contents.size(), block.device)).data();
+    gpu->upload(frame_.addresses[id], contents.data(), contents.size());
+  } else {
     // No step writes to a constant.
-    if (const auto& contents = plan_.blocks[id].contents)
-      addresses_[id] = reinterpret_cast<std::byte*>(const_cast<char*>(contents->data()));
+    frame_.addresses[id] = reinterpret_cast<std::byte*>(const_cast<char*>(contents.data()));
+  }
+}
+
+// The GPUs' locks nest.
+Executor::Arenas::~Arenas() {
+  while (!on_gpus.empty()) on_gpus.pop_back();
+}
+
+void Executor::place_blocks(std::span<std::byte* const> inputs, Arenas& arenas) {
+  if (plan_.arena_bytes > 0) arenas.host = Memory::allocate(plan_.arena_bytes);
+  for (const GpuUse& use : plan_.gpus) {
+    arenas.on_gpus.push_back(std::make_unique<cuda::Scratch>(*gpu_at(use.device), use.arena_bytes));
+  }
+  const auto arena_on = [&](Device device) {
+    if (device.type == DeviceType::Cpu) return arenas.host.data();
+    return arenas.on_gpus[std::ranges::find(plan_.gpus, device, &GpuUse::device) - plan_.gpus.begin()]->data();
+  };
+  for (size_t id = 0; id < plan_.blocks.size(); ++id) {
+    const Block& block = plan_.blocks[id];
+    if (block.kind == Block::Kind::Input) frame_.addresses[id] = inputs[block.place];
+    if (block.kind == Block::Kind::Arena) frame_.addresses[id] = arena_on(block.device) + block.place;
   }
 }
 
 bool Executor::run(std::span<std::byte* const> inputs, std::span<const ScalarSlot> scalar_inputs, std::span<Memory> outputs,
                    std::span<ScalarSlot> scalar_outputs) {
-  const Memory arena = plan_.arena_bytes == 0 ? Memory() : Memory::allocate(plan_.arena_bytes);
-  for (size_t id = 0; id < plan_.blocks.size(); ++id) {
-    const Block& block = plan_.blocks[id];
-    if (block.kind == Block::Kind::Input) addresses_[id] = inputs[block.place];
-    if (block.kind == Block::Kind::Arena) addresses_[id] = arena.data() + block.place;
-  }
-  for (size_t i = 0; i < scalar_inputs.size(); ++i) slots_[plan_.scalar_inputs[i]] = scalar_inputs[i];
+  Arenas arenas;
+  place_blocks(inputs, arenas);
+  for (size_t i = 0; i < scalar_inputs.size(); ++i) frame_.slots[plan_.scalar_inputs[i]] = scalar_inputs[i];
   has_communicated_ = false;
+  failed_step_.reset();
+  failure_.index.reset();
   bool succeeded = false;
-  std::optional<int64_t> bad_index;
   try {
     succeeded = run_steps(outputs);
   } catch (const CheckFailure& failure) {
-    if (std::get<Call>(plan_.steps[step_].action).operation.primitive == Primitive::CheckIndex) bad_index = failure.index;
+    failure_.index = failure.index;
   } catch (...) {
     abandon();
     throw;
   }
-  if (!succeeded) {
-    abandon();
-    for (Memory& output : outputs) output = Memory();
-    if (has_communicated_) throw LateFailure{plan_.steps[step_].source, bad_index};
-    return false;
+  if (succeeded) {
+    for (size_t i = 0; i < scalar_outputs.size(); ++i) scalar_outputs[i] = frame_.slots[plan_.scalar_outputs[i]];
+    return true;
   }
-  for (size_t i = 0; i < scalar_outputs.size(); ++i) scalar_outputs[i] = slots_[plan_.scalar_outputs[i]];
-  return true;
+  abandon();
+  for (Memory& output : outputs) output = Memory();
+  const Step& failed = plan_.steps[failed_step_.value_or(step_)];
+  const auto* call = std::get_if<Call>(&failed.action);
+  if (call == nullptr || call->operation.primitive != Primitive::CheckIndex) failure_.index.reset();
+  failure_.source = failed.source;
+  if (has_communicated_) throw LateFailure(failure_);
+  return false;
 }
 
 bool Executor::run_steps(std::span<Memory> outputs) {
+  using Clock = Observer::Clock;
   for (step_ = 0; step_ < plan_.steps.size(); ++step_) {
     const Step& step = plan_.steps[step_];
-    const auto start = seconds_.empty() ? Clock::time_point() : Clock::now();
-    for (const auto& [operand, result] : step.handovers) {
-      allocations_[result] = std::move(allocations_[operand]);
-      addresses_[result] = addresses_[operand];
-    }
-    for (const BlockId id : step.allocates) {
-      const Block& block = plan_.blocks[id];
-      if (integer(block.bytes) < 0) return false;
-      Memory& memory = block.kind == Block::Kind::Output ? outputs[block.place] : allocations_[id];
-      memory = Memory::allocate(static_cast<size_t>(integer(block.bytes)));
-      addresses_[id] = memory.data();
-    }
-    if (!std::visit([this](const auto& action) { return perform(action); }, step.action)) return false;
+    const auto start = observer_ == nullptr ? Clock::time_point() : Clock::now();
+    if (!prepare_memory(step, outputs) || !take_step(step)) return false;
+    // No step that is held back may lose its memory.
+    if (!step.releases.empty()) flush();
     for (const BlockId id : step.releases) allocations_[id] = Memory();
-    if (!seconds_.empty())
-      seconds_[step_] = std::min(seconds_[step_], std::chrono::duration<double>(Clock::now() - start).count());
+    if (observer_ == nullptr) continue;
+    flush();
+    if (queued_on_[step_] != nullptr) queued_on_[step_]->synchronize();
+    observer_->step_done(step_, frame_, start, Clock::now());
+  }
+  flush();
+  return true;
+}
+
+bool Executor::prepare_memory(const Step& step, std::span<Memory> outputs) {
+  for (const auto& [operand, result] : step.handovers) {
+    allocations_[result] = std::move(allocations_[operand]);
+    frame_.addresses[result] = frame_.addresses[operand];
+  }
+  for (const BlockId id : step.allocates) {
+    const Block& block = plan_.blocks[id];
+    if (frame_.integer(block.bytes) < 0) return false;
+    Memory& memory = block.kind == Block::Kind::Output ? outputs[block.place] : allocations_[id];
+    memory = Memory::allocate(static_cast<size_t>(frame_.integer(block.bytes)), block.device);
+    frame_.addresses[id] = memory.data();
   }
   return true;
 }
 
+bool Executor::take_step(const Step& step) {
+  cuda::Gpu* gpu = queued_on_[step_];
+  if (queue_.gpu() != gpu && !is_scalar_work(step.action)) flush();
+  if (gpu == nullptr) return std::visit([this](const auto& action) { return perform(action); }, step.action);
+  queue_.add(*gpu, step_);
+  return true;
+}
+
+void Executor::flush() {
+  cuda::Gpu* gpu = queue_.gpu();
+  if (gpu == nullptr) return;
+  const auto describe = [&](size_t step, std::vector<int64_t>& words) {
+    if (const auto* launch = std::get_if<GpuLaunch>(&plan_.steps[step].action)) {
+      frame_.append(launch->arguments, words);
+      words.push_back(frame_.integer(launch->blocks));
+    } else {
+      frame_.append(std::get<Call>(plan_.steps[step].action), words);
+      words.push_back(static_cast<int64_t>(gpu->scratch_generation()));
+    }
+  };
+  const size_t present = step_;
+  try {
+    queue_.flush(describe, [this](size_t step) {
+      step_ = step;
+      std::visit([this](const auto& action) { perform(action); }, plan_.steps[step].action);
+    });
+  } catch (...) {
+    step_ = queue_.unfinished;
+    throw;
+  }
+  step_ = present;
+}
+
 void Executor::abandon() {
+  flush();
   // First, since they use the memory.
   for (std::unique_ptr<Transfer>& transfer : transfers_) transfer.reset();
+  // A check that is still under way came first, and must not be taken for a later run's.
+  perform(Confirm{});
   for (const Undo& undo : plan_.undos) {
+    if (undo.step >= step_ || has_communicated_) continue;
     Views views;
-    if (undo.step < step_ && !has_communicated_) perform(undo.call, views);
+    frame_.bind(undo.call, views);
+    run_primitive(undo.call.operation, views.inputs(), views.outputs());
   }
   for (Memory& memory : allocations_) memory = Memory();
 }
 
 bool Executor::perform(const Launch& launch) {
   arguments_.clear();
-  for (const Launch::Argument& argument : launch.arguments) {
-    arguments_.push_back(reinterpret_cast<intptr_t>(addresses_[argument.block]) + integer(argument.slot));
-  }
-  const KernelFunction kernel = plan_.kernels[launch.kernel];
-  const int64_t rows = integer(launch.rows);
-  const int64_t chunks = integer(launch.chunks);
-  const int64_t scratch_bytes = integer(launch.scratch_bytes);
-  const auto run_rows = [&](int64_t begin, int64_t end, int64_t chunk) {
-    kernel(arguments_.data(), begin, end, chunk, thread_scratch(scratch_bytes));
-  };
-  const int64_t row_work = std::clamp<int64_t>(integer(launch.row_length), 1, kLeastTaskWork) * launch.element_cost;
-  if (chunks > 1) {
-    const auto boundary = [&](int64_t chunk) { return (rows / chunks * chunk) + (rows % chunks * chunk / chunks); };
-    parallel_tasks(chunks, [&](int64_t chunk) { run_rows(boundary(chunk), boundary(chunk + 1), chunk); });
-  } else if (chunks == 1 || rows == 1 || (rows < kLeastTaskWork && rows * row_work < 2 * kLeastTaskWork)) {
-    if (rows > 0 || chunks == 1) run_rows(0, rows, 0);
+  frame_.append(launch.arguments, arguments_);
+  launch_on_cpu(plan_.kernels[launch.kernel], launch, frame_, arguments_.data());
+  return true;
+}
+
+bool Executor::perform(const GpuLaunch& launch) {
+  cuda::Gpu& gpu = *queued_on_[step_];
+  cuda::Kernel& kernel = kernels_[launch.program];
+  if (kernel == nullptr) kernel = gpu.kernel(plan_.programs[launch.program], kGpuKernelName);
+  arguments_.clear();
+  frame_.append(launch.arguments, arguments_);
+  pointers_.clear();
+  for (int64_t& argument : arguments_) pointers_.push_back(&argument);
+  gpu.launch(kernel, {.blocks = {frame_.integer(launch.blocks), 1, 1}, .threads = launch.threads}, pointers_.data());
+  return true;
+}
+
+bool Executor::perform(const Call& call) {
+  Views& views = views_[step_];
+  frame_.bind(call, views);
+  cuda::Gpu* checker = is_check(call.operation) ? gpu_at(call.device()) : nullptr;
+  if (checker == nullptr) {
+    run_primitive(call.operation, views.inputs(), views.outputs());
   } else {
-    parallel_for(rows, 1 + (kLeastTaskWork / row_work), [&](int64_t begin, int64_t end) { run_rows(begin, end, 0); });
+    cuda::enqueue(call.operation, views.inputs(), views.outputs(), step_ + 1);
+    checker->post_checks();
   }
   return true;
 }
 
-std::span<const View> Executor::bind(const Call& call, Views& views) const {
-  const size_t input_count = call.inputs.size();
-  const size_t count = input_count + call.outputs.size();
-  const bool is_shaped = call.is_static && !views.views.empty();
-  views.views.resize(count);
-  views.numbers.resize(count);
-  for (size_t i = 0; i < count; ++i) {
-    const Operand& operand = i < input_count ? call.inputs[i] : call.outputs[i - input_count];
-    if (!is_shaped) shape(views.views[i], operand);
-    views.views[i].data = address(operand, views.numbers[i]);
+bool Executor::perform(const Confirm& /*confirm*/) {
+  for (const GpuUse& use : plan_.gpus) {
+    const std::optional<cuda::FailedCheck> failed = gpu_at(use.device)->confirm_checks();
+    if (!failed || failed_step_.value_or(SIZE_MAX) < failed->tag) continue;
+    failed_step_ = failed->tag - 1;
+    failure_.index = failed->index;
   }
-  return views.views;
-}
-
-bool Executor::perform(const Call& call, Views& views) {
-  const std::span<const View> all = bind(call, views);
-  run_primitive(call.operation, all.first(call.inputs.size()), all.subspan(call.inputs.size()));
-  return true;
+  return !failed_step_;
 }
 
 bool Executor::perform(const Start& start) {
-  const std::span<const View> all = bind(start.call, views_[step_]);
+  Views& views = views_[step_];
+  frame_.bind(start.call, views);
   has_communicated_ = true;
   transfers_[start.transfer] =
       communicator(start.device)
-          .start(start.call.operation.exchange, all.first(all.size() - 1), all.back(), plan_.steps[step_].source);
+          .start(start.call.operation.exchange, views.inputs(), views.outputs()[0], plan_.steps[step_].source);
   return true;
 }
 
@@ -166,47 +246,26 @@ bool Executor::perform(const Wait& wait) {
 
 bool Executor::perform(const Read& read) {
   ScalarSlot number{};
-  const void* element = address(read.element, number);
+  const View view = frame_.view(read.element, number);
+  const void* element = view.data;
+  if (cuda::Gpu* gpu = gpu_at(view.device)) {
+    gpu->download(&number, view.data, size_of(view.dtype));
+    element = &number;
+  }
   if (read.as_real) {
-    slots_[read.slot].real = load_float(element, read.element.dtype);
+    frame_.slots[read.slot].real = load_float(element, view.dtype);
   } else {
-    slots_[read.slot].integer = load_int(element, read.element.dtype);
+    frame_.slots[read.slot].integer = load_int(element, view.dtype);
   }
   return true;
 }
 
 bool Executor::perform(const Compare& compare) {
   ScalarSlot unused{};
-  View expected{.data = address(compare.expected, unused)};
-  View actual{.data = address(compare.actual, unused)};
-  shape(expected, compare.expected);
-  shape(actual, compare.actual);
-  if (std::optional<std::string> difference = find_difference(expected, actual)) throw Mismatch{compare.source, *difference};
+  const cuda::HostCopy expected(frame_.view(compare.expected, unused));
+  const cuda::HostCopy actual(frame_.view(compare.actual, unused));
+  if (const auto difference = find_difference(expected.view, actual.view)) throw Mismatch{compare.source, *difference};
   return true;
-}
-
-void Executor::shape(View& view, const Operand& operand) const {
-  view.dtype = operand.dtype;
-  view.sizes.resize(operand.sizes.size());
-  view.strides.resize(operand.sizes.size());
-  for (size_t d = 0; d < operand.sizes.size(); ++d) {
-    view.sizes[d] = integer(operand.sizes[d]);
-    view.strides[d] = integer(operand.strides[d]);
-  }
-}
-
-void* Executor::address(const Operand& operand, ScalarSlot& number) const {
-  switch (operand.kind) {
-    case Operand::Kind::View:
-      return addresses_[operand.block] + (integer(operand.start) * static_cast<int64_t>(size_of(operand.dtype)));
-    case Operand::Kind::Integer:
-      store_int(&number, operand.dtype, integer(operand.start));
-      break;
-    case Operand::Kind::Real:
-      store_float(&number, operand.dtype, slots_[operand.start].real);
-      break;
-  }
-  return &number;
 }
 
 }  // namespace weft::runtime::plan

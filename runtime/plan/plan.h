@@ -23,12 +23,13 @@ struct Block {
   enum class Kind : uint8_t {
     Input,     // number `place` of the call's inputs
     Output,    // number `place` of the call's outputs
-    Arena,     // at offset `place` in the run's one arena
+    Arena,     // at offset `place` in the run's arena on its device
     Dynamic,   // allocated when its size is known
     Constant,  // `contents`
   };
 
   Kind kind = Kind::Arena;
+  Device device;
   size_t place = 0;
   Slot bytes = 0;  // unless it is an Input or a Constant
   std::shared_ptr<const std::string> contents;
@@ -40,6 +41,7 @@ struct Operand {
 
   Kind kind = Kind::View;
   DType dtype = DType::Float32;
+  Device device;  // the host, for a number
   BlockId block = kNoBlock;
   Slot start = 0;  // a view's offset in elements, or the number
   std::vector<Slot> sizes;
@@ -49,13 +51,13 @@ struct Operand {
 // Does rows `begin` to `end` of a kernel's work. Each argument is a pointer, an int64 or a double.
 using KernelFunction = void (*)(const void* arguments, int64_t begin, int64_t end, int64_t chunk, void* scratch);
 
-struct Launch {
-  // The block's address plus the slot.
-  struct Argument {
-    BlockId block = kNoBlock;
-    Slot slot = 0;
-  };
+// The block's address plus the slot.
+struct Argument {
+  BlockId block = kNoBlock;
+  Slot slot = 0;
+};
 
+struct Launch {
   uint32_t kernel = 0;
   std::vector<Argument> arguments;
   Slot rows = 0;
@@ -66,11 +68,24 @@ struct Launch {
   Slot chunks = 0;
 };
 
+// The function that each of a plan's programs defines. Each of its parameters is a pointer, an int64 or a double.
+inline constexpr const char* kGpuKernelName = "weft_kernel";
+
+struct GpuLaunch {
+  uint32_t program = 0;
+  Device device;
+  std::vector<Argument> arguments;
+  Slot blocks = 0;
+  int threads = 1;
+};
+
 struct Call {
   Operation operation;
   std::vector<Operand> inputs;
   std::vector<Operand> outputs;
   bool is_static = false;  // no size or stride changes between runs
+
+  Device device() const { return outputs.empty() ? inputs[0].device : outputs[0].device; }
 };
 
 // Sets a collective going. Its `call` has the operand first, and one output.
@@ -103,6 +118,9 @@ struct Require {
   Slot slot = 0;
 };
 
+// Waits for the checks that GPUs have been given, and fails if one of those did. Until then a run goes on as if all held.
+struct Confirm {};
+
 // Throws Mismatch unless two views agree up to rounding.
 struct Compare {
   Operand expected;
@@ -121,7 +139,7 @@ struct LateFailure {
   std::optional<int64_t> index;  // that was out of range
 };
 
-using Action = std::variant<Launch, Call, Start, Wait, Compute, Read, Require, Compare>;
+using Action = std::variant<Launch, GpuLaunch, Call, Start, Wait, Compute, Read, Require, Confirm, Compare>;
 
 // A step's result takes the memory of an operand that dies there.
 struct Handover {
@@ -143,14 +161,21 @@ struct Undo {
   Call call;
 };
 
+struct GpuUse {
+  Device device;
+  size_t arena_bytes = 0;
+};
+
 struct Plan {
   std::vector<ScalarSlot> initial_slots;
   std::vector<Slot> scalar_inputs;
   std::vector<Slot> scalar_outputs;
   std::vector<Block> blocks;
-  size_t arena_bytes = 0;
+  size_t arena_bytes = 0;    // on the host
+  std::vector<GpuUse> gpus;  // each that holds a block, by index
   size_t transfer_count = 0;
   std::vector<KernelFunction> kernels;
+  std::vector<std::string> programs;  // see runtime/cuda/programs.h
   std::vector<Step> steps;
   std::vector<Undo> undos;  // in the order in which they must run
 };

@@ -10,6 +10,9 @@
 
 #include "ir/graph/uses.h"
 #include "ir/symbolic/scalar_compiler.h"
+#include "jit/cache/cubin_cache.h"
+#include "runtime/cuda/gpu.h"
+#include "runtime/cuda/programs.h"
 
 namespace weft::jit::testing {
 namespace {
@@ -126,7 +129,31 @@ void expect_same(const Bytes& expected, const std::byte* actual, DType dtype, do
   }
 }
 
+runtime::Memory place(const Bytes& bytes) {
+  runtime::Memory memory = runtime::Memory::allocate(bytes.size(), tested_device());
+  if (is_testing_gpu()) {
+    runtime::cuda::gpu(0).upload(memory.data(), bytes.data(), bytes.size());
+  } else {
+    std::ranges::copy(bytes, memory.data());
+  }
+  return memory;
+}
+
+Bytes fetch(const runtime::Memory& memory) {
+  if (!is_testing_gpu()) return {memory.data(), memory.data() + memory.size()};
+  Bytes bytes(memory.size());
+  runtime::cuda::gpu(0).download(bytes.data(), memory.data(), bytes.size());
+  return bytes;
+}
+
 }  // namespace
+
+bool is_testing_gpu() {
+  const char* device = std::getenv("WEFT_TEST_DEVICE");
+  return device != nullptr && std::string_view(device) == "cuda";
+}
+
+runtime::Device tested_device() { return is_testing_gpu() ? runtime::Device{runtime::DeviceType::Cuda, 0} : runtime::Device(); }
 
 Tensor Tensor::transpose(int a, int b) const {
   Tensor result = *this;
@@ -165,7 +192,7 @@ Tensor Program::adopt(ir::Buffer* buffer) {
 
 Tensor Program::input(DType dtype, const Sizes& sizes, Filler filler) {
   fillers_.push_back(std::move(filler));
-  return adopt(graph_.inputs.emplace_back(graph_.add_buffer(dtype, {}, ir::contiguous_layout(sizes))));
+  return adopt(graph_.inputs.emplace_back(graph_.add_buffer(dtype, tested_device(), ir::contiguous_layout(sizes))));
 }
 
 Tensor Program::number(const Scalar& value, DType dtype, const Sizes& sizes) {
@@ -183,7 +210,7 @@ std::vector<ir::Operand> Program::operands(const std::vector<Tensor>& tensors) c
 }
 
 Tensor Program::add(const runtime::Operation& operation, const std::vector<Tensor>& inputs, DType dtype, const Layout& layout) {
-  ir::Buffer* result = graph_.add_buffer(dtype, {}, layout);
+  ir::Buffer* result = graph_.add_buffer(dtype, tested_device(), layout);
   graph_.add_node({.operation = operation, .operands = operands(inputs), .results = {result}, .source = result->id});
   return adopt(result);
 }
@@ -205,7 +232,7 @@ Tensor Program::reduce(Reduction reduction, const Tensor& x, uint32_t dimensions
 }
 
 void Program::store(const runtime::Operation& operation, const Tensor& target, const std::vector<Tensor>& inputs) {
-  ir::Buffer* result = graph_.add_buffer(target.dtype, {}, storages_[target.storage]->layout);
+  ir::Buffer* result = graph_.add_buffer(target.dtype, tested_device(), storages_[target.storage]->layout);
   graph_.add_node({.operation = operation, .operands = operands(inputs), .target = operand(target), .results = {result}});
   storages_[target.storage] = result;
 }
@@ -225,11 +252,13 @@ int Program::expect_agreement(const std::vector<std::vector<int64_t>>& calls, do
   }
   std::vector<Run> runs;
   for (const std::vector<int64_t>& symbols : calls) runs.push_back(Reference(graph_, symbols).run(fillers_));
+  runtime::cuda::cubin_source = obtain_cubin;
   const std::unique_ptr<CompiledGraph> compiled = compile(graph_, {.verify = verify});
   for (Run& run : runs) {
     SCOPED_TRACE("call " + std::to_string(&run - runs.data()));
     std::vector<std::byte*> inputs;
-    for (Bytes& input : run.inputs_before) inputs.push_back(input.data());
+    std::vector<runtime::Memory> placed;
+    for (const Bytes& input : run.inputs_before) inputs.push_back(placed.emplace_back(place(input)).data());
     std::vector<runtime::Memory> outputs(graph_.outputs.size());
     try {
       EXPECT_EQ(compiled->run({inputs, run.symbols, outputs, {}}), run.succeeded);
@@ -239,11 +268,12 @@ int Program::expect_agreement(const std::vector<std::vector<int64_t>>& calls, do
     }
     if (::testing::Test::HasFailure()) break;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      expect_same(run.inputs[i], inputs[i], graph_.inputs[i]->dtype, ulps, "input %" + std::to_string(graph_.inputs[i]->id));
+      expect_same(run.inputs[i], fetch(placed[i]).data(), graph_.inputs[i]->dtype, ulps,
+                  "input %" + std::to_string(graph_.inputs[i]->id));
     }
     for (size_t i = 0; i < run.outputs.size(); ++i) {
       EXPECT_EQ(outputs[i].size(), run.outputs[i].size());
-      expect_same(run.outputs[i], outputs[i].data(), graph_.outputs[i]->dtype, ulps,
+      expect_same(run.outputs[i], fetch(outputs[i]).data(), graph_.outputs[i]->dtype, ulps,
                   "output %" + std::to_string(graph_.outputs[i]->id));
     }
   }

@@ -17,6 +17,10 @@ using runtime::Function;
 using runtime::Primitive;
 using runtime::Reduction;
 
+// Graphs are compiled for the CPU, or under WEFT_TEST_DEVICE=cuda for the first GPU. The reference is always the CPU.
+bool is_testing_gpu();
+runtime::Device tested_device();
+
 // A view of a storage, which follows the stores into it, or a repeated number.
 struct Tensor {
   int storage = -1;

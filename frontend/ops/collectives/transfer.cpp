@@ -34,7 +34,7 @@ Layout joining_layout(const Sizes& part, int dim, int count) {
   return {{outer, count, inner}, {inner, outer * inner, 1}, 0};
 }
 
-View view_of(const Tensor& tensor) { return host_view(tensor, "a collective"); }
+View view_of(const Tensor& tensor) { return data_view(tensor, "a collective"); }
 
 // It holds storages and no tensors, so that it can be no part of a cycle.
 class CollectiveArrival final : public Arrival {

@@ -55,9 +55,8 @@ void make_trainable(const Tensor& made) {
 }
 
 Device usable_device(Device device) {
-  if (device.type != DeviceType::Cuda) return {device.type};
   require_available(device);
-  return device;
+  return resolve(device);
 }
 
 DType dtype_for(const Scalar& number) {

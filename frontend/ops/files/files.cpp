@@ -76,14 +76,14 @@ class Packer {
     std::string name = path;
     for (int copy = 2; !names_.insert(name).second; ++copy) name = fmt::format("{}#{}", path, copy);
     kept_.push_back(contiguous(to_device(alias(x), Device())));
-    const runtime::View view = host_view(kept_.back(), "a save");
+    const runtime::View view = data_view(kept_.back(), "a save");
     stored_.push_back({name, view.dtype, view.sizes, view.data});
     return {.kind = Kind::Tensor, .integer = x.requires_grad() ? 1 : 0, .text = first_name(x, name)};
   }
 
   // Tied weights are stored under each of their names, for other tools. The nesting uses the first, so they load tied.
   const std::string& first_name(const Tensor& x, const std::string& name) {
-    const runtime::View view = host_view(x, "a save");
+    const runtime::View view = data_view(x, "a save");
     return first_names_.try_emplace({view.data, view.dtype, view.sizes, view.strides, x.requires_grad()}, name).first->second;
   }
 

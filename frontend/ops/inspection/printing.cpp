@@ -34,7 +34,7 @@ std::string tensor_text(const Tensor& x, const std::string& opening) {
   if (x.device().type == DeviceType::Meta) {
     text += "...";
   } else {
-    const runtime::View view = host_view(x, "a format");
+    const auto [memory, view] = host_copy(x, "a format");
     shows_elements = view.element_count() > 0;
     text += shows_elements ? element_text(view, std::ssize(opening), print_options) : "[]";
   }

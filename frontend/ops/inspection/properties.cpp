@@ -25,7 +25,7 @@ Tensor with_rows(const OpArguments& a, const char* use) {
 Value data_ptr_op(const OpArguments& a) {
   const Tensor x = a.tensor(0);
   if (x.device().type == DeviceType::Meta) return 0;
-  return reinterpret_cast<intptr_t>(host_view(x, "an address").data);
+  return reinterpret_cast<intptr_t>(data_view(x, "an address").data);
 }
 
 template <DeviceType kType>

@@ -62,7 +62,8 @@ Value tolist_op(const OpArguments& a) {
     return nested_lists(x.layout(), 0, x.layout().offset,
                         [&](const Size& offset) { return to_value(read_item(alias(x, {{}, {}, offset}))); });
   }
-  const runtime::View view = host_view(x, kUse);
+  const runtime::cuda::HostCopy copy = host_copy(x, kUse);
+  const runtime::View& view = copy.view;
   const Layout layout{x.sizes(), Sizes(view.strides.begin(), view.strides.end()), 0};
   return nested_lists(layout, 0, 0, [&](const Size& offset) -> Value {
     const char* element = static_cast<const char*>(view.data) + specialize(offset) * static_cast<int64_t>(size_of(view.dtype));

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "frontend/ops/products/matmul.h"
+#include "frontend/tensors/modes.h"
 
 namespace weft::frontend {
 namespace {
@@ -29,7 +30,9 @@ Tensor run_grouped(Primitive primitive, const GradientRule& rule, const std::arr
                    const Sizes& sizes) {
   const auto& [a, b, ends] = inputs;
   const std::array<Operand, 3> operands{a, operand_sized(b, second_sizes), ends};
-  Tensor y = run({.primitive = primitive}, operands, ResultType{ir::contiguous_layout(sizes), a.dtype()}, common_device(inputs));
+  const Device device = common_device(inputs);
+  const Operation product{.primitive = primitive, .allows_tf32 = allows_tf32(a.dtype(), device)};
+  Tensor y = run(product, operands, ResultType{ir::contiguous_layout(sizes), a.dtype()}, device);
   if (Recording recording{rule, {a, b}}) {
     recording.save(recording.needs(1) ? a : Tensor()).save(recording.needs(0) ? b : Tensor());
     recording.save(ends).keep(Scalar(is_column_major(b))).finish(y);

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 
+#include "frontend/tensors/modes.h"
+
 namespace weft::frontend {
 namespace {
 
@@ -50,7 +52,8 @@ Tensor product(const Tensor& a, const Tensor& b, const Tensor& addend) {
     operands.push_back(operand_sized(addend, sizes));
   }
   const Device device = common_device(std::array{a, b, addend.defined() ? addend : b});
-  Tensor y = run({.primitive = Primitive::Matmul}, operands, ResultType{ir::contiguous_layout(sizes), a.dtype()}, device);
+  const Operation product{.primitive = Primitive::Matmul, .allows_tf32 = allows_tf32(a.dtype(), device)};
+  Tensor y = run(product, operands, ResultType{ir::contiguous_layout(sizes), a.dtype()}, device);
   if (Recording recording{batch.empty() ? (addend.defined() ? kAddmm : kMm) : kBmm, {a, b, addend}}) {
     recording.save(recording.needs(1) ? a : Tensor()).save(recording.needs(0) ? b : Tensor());
     recording.keep(Scalar(is_column_major(a))).keep(Scalar(is_column_major(b))).finish(y);

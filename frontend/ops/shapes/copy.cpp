@@ -34,10 +34,7 @@ bool stays_contiguous(const Tensor& x) {
   return known(dense) || (!ir::depends_on_data(dense) && decide(dense && x.element_count() > 0));
 }
 
-bool is_on(const Tensor& x, Device device) {
-  const Device present = x.device();
-  return present.type == device.type && (device.type != DeviceType::Cuda || device.index < 0 || device.index == present.index);
-}
+bool is_on(const Tensor& x, Device device) { return x.device() == resolve(device); }
 
 // `format` is the argument that holds a memory format.
 Tensor move_to(const OpArguments& a, Device device, DType dtype, bool always_copies, size_t format) {

@@ -85,7 +85,7 @@ void define_devices(const OpTable& ops) {
   lang::define_property(type, "index",
                         [](const Value& self) { return own_device(self).index < 0 ? Value() : Value(own_device(self).index); });
 
-  ops.add(kFunction, "get_default_device", "", [](const OpArguments&) { return device_value(default_device()); });
+  ops.add(kFunction, "get_default_device", "", [](const OpArguments&) { return device_value(resolve(default_device())); });
   ops.add(kFunction, "set_default_device", "device", [](const OpArguments& a) {
     modes().set(Modes::kDefaultDevice, device_value(a.given(0) ? device_argument(a, 0) : Device()));
     return Value();
@@ -94,6 +94,7 @@ void define_devices(const OpTable& ops) {
   lang::define_function(
       weft, "get_num_threads()", [](const lang::Arguments&) { return Value(runtime::thread_count()); }, lang::Tracing::Breaks);
   lang::define_function(weft, "set_num_threads(count)", set_num_threads, lang::Tracing::Breaks);
+  define_gpus(ops);
 }
 
 }  // namespace weft::frontend

@@ -36,4 +36,7 @@ Value strided_layout();
 
 lang::Class* size_class();
 
+class OpTable;
+void define_gpus(const OpTable& ops);
+
 }  // namespace weft::frontend

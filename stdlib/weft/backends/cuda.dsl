@@ -2,19 +2,37 @@
 
 from contextlib import nullcontext
 
+from weft._native import _gpu_count, _modes
+
 
 class _MatmulFlags:
-    allow_tf32 = False
-    fp32_precision = "none"
     allow_bf16_reduced_precision_reduction = True
     allow_fp16_reduced_precision_reduction = True
+    _fp32_precision = "none"
+
+    @property
+    def allow_tf32(self) -> bool:
+        return _modes.allows_tf32
+
+    @allow_tf32.setter
+    def allow_tf32(self, allowed: bool) -> None:
+        _modes.allows_tf32 = bool(allowed)
+
+    @property
+    def fp32_precision(self) -> str:
+        return self._fp32_precision
+
+    @fp32_precision.setter
+    def fp32_precision(self, precision: str) -> None:
+        self._fp32_precision = precision
+        self.allow_tf32 = precision == "tf32"
 
 
 matmul = _MatmulFlags()
 
 
 def is_built() -> bool:
-    return False
+    return _gpu_count() > 0
 
 
 def sdp_kernel(

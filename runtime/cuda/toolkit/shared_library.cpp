@@ -1,0 +1,28 @@
+#include "runtime/cuda/toolkit/shared_library.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "runtime/cuda/gpu.h"
+
+namespace weft::runtime::cuda {
+
+SharedLibrary::SharedLibrary(const std::string& file, const std::string& what) : file_(file) {
+  handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle_ != nullptr) return;
+  const std::string cause = dlerror();
+  for (const char* root : std::initializer_list<const char*>{std::getenv("CUDA_HOME"), "/usr/local/cuda"}) {
+    if (root != nullptr && handle_ == nullptr) handle_ = dlopen(fmt::format("{}/lib64/{}", root, file).c_str(), RTLD_NOW);
+  }
+  if (handle_ == nullptr) throw CudaError(fmt::format("{} is missing ({})", what, cause));
+}
+
+void* SharedLibrary::address_of(const char* symbol) const {
+  void* address = dlsym(handle_, symbol);
+  if (address == nullptr) throw CudaError(fmt::format("{} is too old: it lacks {}", file_, symbol));
+  return address;
+}
+
+}  // namespace weft::runtime::cuda
