@@ -19,4 +19,17 @@ struct Family {
   std::vector<std::string> (*programs)(const Request& request);
 };
 
+extern const Family kIotaFamily;
+extern const Family kPointwiseFamily;  // and Write
+extern const Family kReduceFamily;
+extern const Family kGatherFamily;
+extern const Family kScatterFamily;
+extern const Family kCheckFamily;  // and CheckIndex
+extern const Family kScanFamily;   // and Nonzero
+extern const Family kSortFamily;
+
+// Transfer is no family: it locks one GPU at a time, so that two transfers in opposite directions cannot wait for each other.
+void transfer(const View& from, const View& to);
+std::vector<std::string> transfer_programs(const View& from);
+
 }  // namespace weft::runtime::cuda
