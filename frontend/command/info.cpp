@@ -5,6 +5,7 @@
 
 #include "jit/compile.h"
 #include "jit/cuda/nvrtc.h"
+#include "runtime/collectives/courier.h"
 #include "runtime/collectives/job.h"
 #include "runtime/core/threads.h"
 #include "runtime/cuda/gpu.h"
@@ -25,7 +26,7 @@ std::string describe_nvrtc() {
 void print_info() {
   fmt::print("weft {}\ncpu: {}\nthreads: {}\n", WEFT_VERSION, jit::describe_target(), runtime::thread_count());
   fmt::print("gpu: {}\nNVRTC: {}\n", runtime::cuda::describe_gpus(), describe_nvrtc());
-  fmt::print("MPI: {}\n", runtime::describe_mpi());
+  fmt::print("NCCL: {}\nMPI: {}\n", runtime::describe_nccl(), runtime::describe_mpi());
 }
 
 }  // namespace weft

@@ -10,14 +10,6 @@
 namespace weft::runtime {
 namespace {
 
-bool is_between_two(const Call& call) {
-  return call.exchange.collective == Collective::Send || call.exchange.collective == Collective::Receive;
-}
-
-int64_t element_count(const Call& call) {
-  return std::reduce(call.sizes.begin(), call.sizes.end(), int64_t{1}, std::multiplies());
-}
-
 std::string settings_of(const Exchange& exchange) {
   constexpr std::array kCombinations{"sum", "avg", "product", "max", "min"};
   switch (exchange.collective) {
@@ -35,6 +27,7 @@ std::string settings_of(const Exchange& exchange) {
 const char* difference(const Call& a, const Call& b) {
   const Collective collective = a.exchange.collective;
   if (!is_between_two(a) && collective != b.exchange.collective) return "which collective comes next";
+  if ((a.gpu == 0) != (b.gpu == 0)) return "the device";
   if (a.dtype != b.dtype) return "the dtype";
   // As in PyTorch, a receiver may give the elements another shape.
   if (is_between_two(a)) return element_count(a) != element_count(b) ? "the size" : nullptr;
@@ -69,8 +62,10 @@ std::optional<std::string> find_wrong_route(std::span<const Call> calls) {
 // One line for each set of ranks that made the same call.
 std::string list_calls(std::span<const Call> calls) {
   std::vector<std::pair<std::string, std::vector<int>>> lines;
+  const auto is_on_cpu = [](const Call& call) { return call.gpu == 0; };
+  const bool has_cpu = std::ranges::any_of(calls, is_on_cpu);
   for (const Call& call : calls) {
-    const std::string text = to_string(call);
+    const std::string text = to_string(call) + (has_cpu && !is_on_cpu(call) ? ", on a GPU" : "");
     auto line = std::ranges::find(lines, text, [](const auto& other) { return other.first; });
     if (line == lines.end()) line = lines.insert(line, {text, {}});
     line->second.push_back(call.rank);
@@ -81,6 +76,14 @@ std::string list_calls(std::span<const Call> calls) {
 }
 
 }  // namespace
+
+bool is_between_two(const Call& call) {
+  return call.exchange.collective == Collective::Send || call.exchange.collective == Collective::Receive;
+}
+
+int64_t element_count(const Call& call) {
+  return std::reduce(call.sizes.begin(), call.sizes.end(), int64_t{1}, std::multiplies());
+}
 
 Call describe_call(const Exchange& exchange, std::span<const View> inputs, const View& output) {
   const View& shown = exchange.collective == Collective::Receive ? output : inputs[0];

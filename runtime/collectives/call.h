@@ -1,4 +1,5 @@
-// One rank's side of an exchange. The ranks compare these before any data moves, because MPI would hang or mix up the bytes.
+// One rank's side of an exchange. The ranks compare these before any data moves, because MPI or NCCL would hang or mix up the
+// bytes.
 #pragma once
 
 #include <compare>
@@ -26,12 +27,17 @@ struct Call {
   DType dtype = DType::Float32;
   int32_t rank = 0;  // in the world
   int32_t tag = 0;   // of the data that this rank sends
+  uint64_t gpu = 0;  // a digest of its UUID, or zero for the CPU
+  bool avoids_nccl = false;
   std::vector<int64_t> sizes;
   std::vector<int64_t> rows;  // of an all-to-all: those sent to each rank, then those expected from each
   std::string place;          // file:line:column
 };
 
-// All of a call but its key, tag and place.
+bool is_between_two(const Call& call);
+int64_t element_count(const Call& call);
+
+// All of a call but its key, tag, GPU and place.
 Call describe_call(const Exchange& exchange, std::span<const View> inputs, const View& output);
 
 // "all_reduce (sum) of float32[2, 3] at train.dsl:7:5"

@@ -19,14 +19,20 @@ class DistError : public std::runtime_error {
 // An exchange under way. It goes forward whether or not anyone waits for it.
 class Transfer {
  public:
-  // Returns only once the transfer no longer touches its memory.
+  // Returns only once the transfer's memory may be reused: on a GPU, by later work of the compute stream.
   virtual ~Transfer() = default;
 
-  // Throws DistError.
+  // Throws DistError. On a GPU the host waits only for the other ranks to make their calls, and the compute stream for the data.
   virtual void wait() = 0;
 };
 
-// One for each kind of device.
+// In a group of one, every collective is a copy.
+class FinishedTransfer final : public Transfer {
+ public:
+  void wait() override {}
+};
+
+// One for each device.
 class Communicator {
  public:
   virtual ~Communicator() = default;

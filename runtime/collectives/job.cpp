@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "runtime/collectives/gpu_communicator.h"
 #include "runtime/collectives/groups.h"
 #include "runtime/collectives/mpi_communicator.h"
 
@@ -15,20 +16,14 @@ namespace {
 // Never destroyed, since tensors that are pending may outlive `main`. Null in a world of one.
 MpiCommunicator* joined = nullptr;
 
-// In a world of one, every collective is a copy.
 class LoneCommunicator final : public Communicator {
  public:
   std::unique_ptr<Transfer> start(const Exchange& /*exchange*/, std::span<const View> inputs, const View& output,
                                   int64_t /*source*/) override {
     std::copy_n(static_cast<const std::byte*>(inputs[0].data), output.element_count() * size_of(output.dtype),
                 static_cast<std::byte*>(output.data));
-    return std::make_unique<Done>();
+    return std::make_unique<FinishedTransfer>();
   }
-
- private:
-  class Done final : public Transfer {
-    void wait() override {}
-  };
 };
 
 // Threads that start while one lives leave signals to the main thread, whose sleeps and reads Ctrl-C must end.
@@ -130,7 +125,7 @@ std::string describe_mpi() {
 
 Communicator& communicator(Device device) {
   static LoneCommunicator lone;
-  if (device.type != DeviceType::Cpu) throw DistError("this version can only communicate tensors on the CPU");
+  if (device.type == DeviceType::Cuda) return gpu_communicator(device.index, joined);
   return joined != nullptr ? static_cast<Communicator&>(*joined) : lone;
 }
 

@@ -7,6 +7,7 @@ namespace weft::runtime {
 namespace {
 
 constexpr size_t kLongestPlace = 1024;
+constexpr size_t kLongestText = 2048;
 
 // Every rank runs the same program, so values travel as they lie in memory.
 class Writer {
@@ -52,14 +53,18 @@ void visit_fields(auto& notice, auto& visitor) {
   visitor.value(notice.call.dtype);
   visitor.value(notice.call.rank);
   visitor.value(notice.call.tag);
+  visitor.value(notice.call.gpu);
+  visitor.value(notice.call.avoids_nccl);
   visitor.list(notice.call.sizes);
   visitor.list(notice.call.rows);
   visitor.list(notice.call.place);
   visitor.list(notice.numbers);
+  visitor.value(notice.turn);
+  visitor.list(notice.text);
 }
 
 // The fixed fields and the sizes take far less than a kilobyte, and a rank has at most three numbers.
-size_t longest_notice(int world_size) { return 1024 + kLongestPlace + (3 * sizeof(int64_t) * world_size); }
+size_t longest_notice(int world_size) { return 1024 + kLongestPlace + kLongestText + (3 * sizeof(int64_t) * world_size); }
 
 }  // namespace
 
@@ -70,6 +75,7 @@ void Mailbox::send(const Notice& notice, std::span<const int> ranks) {
   signed_notice.call.rank = rank_;
   std::string& place = signed_notice.call.place;
   if (place.size() > kLongestPlace) place.erase(0, place.find('/', place.size() - kLongestPlace));
+  if (notice.text.size() > kLongestText) signed_notice.text.resize(std::min(notice.text.rfind(' ', kLongestText), kLongestText));
   Writer writer;
   visit_fields(signed_notice, writer);
   Outgoing& outgoing = outgoing_.emplace_back(Outgoing{.bytes = std::move(writer.bytes)});

@@ -15,6 +15,9 @@ inline constexpr int kNoticeTag = 0;
 struct Notice {
   enum class Kind : uint8_t {
     Started,   // the sender has made `call`
+    Proposed,  // all have made the call with this key, and the sender proposes `turn` for it. `text` may be its team's id
+    Declined,  // the same, but it cannot use NCCL, for the reason in `text`
+    Aborted,   // it has given up on NCCL, for the reason in `text`, and so must all
     Blocked,   // it has long been waiting in `call`, for the ranks in `numbers`
     Resumed,   // it waits no longer
     Finished,  // its script is over
@@ -27,6 +30,8 @@ struct Notice {
   Kind kind = Kind::Started;
   Call call;  // `call.rank` is the sender, in every kind
   std::vector<int> numbers;
+  uint64_t turn = 0;
+  std::string text;
 };
 
 class Mailbox {

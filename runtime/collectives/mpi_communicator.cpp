@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "runtime/collectives/parts.h"
+
 namespace weft::runtime {
 namespace {
 
@@ -19,14 +21,11 @@ constexpr auto kGraceAfterExit = 5s;
 constexpr auto kAnswerTime = 2s;
 constexpr auto kLastMoments = 7s;
 
-// The background thread's sleeps: while data moves, while calls are open or were a moment ago, and otherwise.
+// The background thread's sleeps: while data moves or a GPU's call is open, while other calls are open or were a moment ago, and
+// otherwise.
 constexpr auto kDataNap = 50us;
 constexpr auto kCallNap = 400us;
 constexpr auto kDoze = 20ms;
-
-std::span<std::byte> bytes_of(const View& view) {
-  return {static_cast<std::byte*>(view.data), view.element_count() * size_of(view.dtype)};
-}
 
 class MpiTransfer final : public Transfer {
  public:
@@ -56,16 +55,34 @@ MpiCommunicator::MpiCommunicator(const Placement& placement, JobSettings setting
 
 std::unique_ptr<Transfer> MpiCommunicator::start(const Exchange& exchange, std::span<const View> inputs, const View& output,
                                                  int64_t source) {
+  return std::make_unique<MpiTransfer>(*this,
+                                       open(describe(exchange, inputs, output, source), bytes_of(inputs[0]), bytes_of(output)));
+}
+
+Call MpiCommunicator::describe(const Exchange& exchange, std::span<const View> inputs, const View& output, int64_t source) {
   Call call = describe_call(exchange, inputs, output);
   call.place = place_of(source);
+  return call;
+}
+
+std::shared_ptr<Ticket> MpiCommunicator::open(Call call, std::span<const std::byte> input, std::span<std::byte> output,
+                                              std::shared_ptr<Shipment> shipment) {
   const auto lock = take_over();
   if (breakdown_) throw DistError(*breakdown_);
-  std::shared_ptr<Ticket> ticket = board_.open(std::move(call), bytes_of(inputs[0]), bytes_of(output));
+  if (shipment != nullptr) courier_ = &courier();
+  std::shared_ptr<Ticket> ticket = board_.open(std::move(call), input, output, std::move(shipment));
   last_event_ = Clock::now();
   // Ranks that are here already get this one's data at once. Earlier data is left to the background thread.
   if (!board_.is_moving_data()) advance();
   if (std::exchange(is_dozing_, false)) alarm_.notify_one();
-  return std::make_unique<MpiTransfer>(*this, std::move(ticket));
+  return ticket;
+}
+
+bool MpiCommunicator::while_unmatched(const Ticket& ticket, absl::FunctionRef<void()> change) {
+  const auto lock = take_over();
+  if (ticket.is_matched()) return false;
+  change();
+  return true;
 }
 
 void MpiCommunicator::wait(Ticket& ticket) {
@@ -78,9 +95,9 @@ void MpiCommunicator::wait(Ticket& ticket) {
 void MpiCommunicator::drop(Ticket& ticket) {
   const auto lock = take_over();
   ticket.is_dropped = true;
-  if (ticket.is_over || breakdown_ || ticket.own_input.data() != nullptr) return;
-  if (!ticket.payload) return ticket.take_own_memory();
-  // Every rank has made its call, so this waits for none of their scripts.
+  if (ticket.is_over || breakdown_ || ticket.has_own_memory) return;
+  if (!ticket.is_matched() && ticket.shipment == nullptr) return ticket.take_own_memory();
+  // Every rank has made its call, so this waits for none of their scripts, unless a GPU had no room for a copy.
   while (!ticket.is_over && !breakdown_) {
     drive();
     check_data_moves(ticket);
@@ -96,13 +113,14 @@ void MpiCommunicator::finish() {
   }
   if (const std::optional<std::string> error = board_.untold_error(false)) raise(*error);
   // No timeout: the others may have long work of their own left.
-  while (!board_.is_idle() || !board_.peers.have_all_finished()) {
+  drive_until([&] {
     settings_.check_interrupt();
-    drive();
-  }
+    return board_.is_idle() && board_.peers.have_all_finished() && (courier_ == nullptr || courier_->is_idle());
+  });
   // A rank may yet fail over a call that nobody joined, and needs this one's answer then.
   board_.peers.announce({.kind = Notice::Kind::Settled});
-  while (!board_.peers.have_all_settled() || !board_.mailbox.has_sent_all()) drive();
+  drive_until([&] { return board_.peers.have_all_settled() && board_.mailbox.has_sent_all(); });
+  if (courier_ != nullptr) courier_->close();
   is_stopping_ = true;
   lock.unlock();
   alarm_.notify_one();
@@ -115,13 +133,16 @@ Verdict MpiCommunicator::fail(int status, bool is_orderly) {
   const auto lock = take_over();
   Peers& peers = board_.peers;
   breakdown_.reset();
+  is_aborted_ = true;  // nothing more may stop MPI
   advance();
   peers.announce_failure(status);
   const Clock::time_point since = Clock::now();
   while (!peers.have_all_stopped() && Clock::now() < since + (is_orderly ? kGraceAfterExit : kGraceAfterError)) drive();
   while (!peers.have_all_answered() && Clock::now() < since + kAnswerTime) drive();
+  if (courier_ != nullptr) courier_->abort("the job has failed");
   // Until the launcher or `advance` ends this process.
   while (!peers.is_spokesman()) drive();
+  if (courier_ != nullptr) courier_->close();
   is_stopping_ = true;
   return peers.have_all_failed_with(status) ? Verdict::Unanimous : Verdict::Speak;
 }
@@ -136,11 +157,29 @@ std::unique_lock<std::mutex> MpiCommunicator::take_over() {
 bool MpiCommunicator::advance() {
   const bool has_heard = !breakdown_ && board_.read_notices();
   const bool happened = (!breakdown_ && board_.move_data()) || has_heard;
+  if (!is_aborted_) watch_courier();
   const Clock::time_point now = Clock::now();
   if (happened) last_event_ = now;
   const std::optional<Peers::Failure>& failure = board_.peers.first_failure();
   if (failure && now > failure->heard_at + kLastMoments) std::_Exit(failure->status);
   return happened;
+}
+
+// The script's thread may be blocked in the driver, behind a kernel that never ends. NCCL wants all ranks to abort together.
+void MpiCommunicator::watch_courier() {
+  std::optional<std::string> reason = board_.peers.abort_reason();
+  if (!reason && courier_ != nullptr) {
+    if (const std::optional<Call> call = courier_->find_overdue(Seconds(settings_.timeout_seconds))) {
+      courier_->abort(
+          fmt::format("{}: the GPU of rank {} did not complete {}", describe_timeout(), call->rank, to_string(*call)));
+    }
+    reason = courier_->failure();
+    if (reason && !breakdown_) board_.peers.announce({.kind = Notice::Kind::Aborted, .text = *reason});
+  }
+  if (!reason) return;
+  is_aborted_ = true;
+  if (courier_ != nullptr) courier_->abort(*reason);
+  if (!breakdown_) breakdown_ = reason;
 }
 
 // One turn of a wait. The rank that is awaited may need this core, so a quiet wait sleeps, for a small share of its length.
@@ -154,12 +193,17 @@ void MpiCommunicator::drive() {
   }
 }
 
+void MpiCommunicator::drive_until(absl::FunctionRef<bool()> is_reached) {
+  while (!breakdown_ && !is_reached()) drive();
+  if (breakdown_) throw DistError(*breakdown_);
+}
+
 void MpiCommunicator::drive_in_background() {
   std::unique_lock lock(mutex_);
   while (!is_stopping_) {
     if (advance() && !is_wanted_) continue;
     is_dozing_ = board_.is_idle() && Clock::now() > last_event_ + kDoze;
-    alarm_.wait_for(lock, is_dozing_ ? kDoze : (board_.is_moving_data() ? kDataNap : kCallNap));
+    alarm_.wait_for(lock, is_dozing_ ? kDoze : (board_.is_moving_data() || board_.awaits_calls_on_gpus() ? kDataNap : kCallNap));
   }
 }
 
@@ -178,7 +222,7 @@ void MpiCommunicator::wait_until_over(Ticket& ticket) {
       if (ticket.is_over || waited < std::min(kLongWait, Seconds(settings_.timeout_seconds / 2))) continue;
       if (!std::exchange(is_announced, true)) announce_long_wait(ticket);
       check_arrivals(ticket, waited);
-      check_data_moves(ticket);
+      if (ticket.is_matched()) check_data_moves(ticket);
     }
   } catch (...) {
     take_back();
@@ -188,12 +232,11 @@ void MpiCommunicator::wait_until_over(Ticket& ticket) {
 }
 
 void MpiCommunicator::announce_long_wait(const Ticket& ticket) {
-  std::vector<int> awaited = ticket.payload ? std::vector{ticket.payload->awaited_rank()} : board_.absent_ranks(ticket);
-  board_.peers.announce({.kind = Notice::Kind::Blocked, .call = ticket.call, .numbers = std::move(awaited)});
+  board_.peers.announce({.kind = Notice::Kind::Blocked, .call = ticket.call, .numbers = board_.awaited_ranks(ticket)});
 }
 
 void MpiCommunicator::check_arrivals(const Ticket& ticket, Seconds waited) {
-  if (ticket.payload) return;
+  if (ticket.is_matched()) return;
   const int rank = ticket.call.rank;
   if (const std::optional<int> other = board_.find_deadlock(ticket)) {
     raise(fmt::format("rank {0} and rank {2} wait for each other in different calls\n  rank {0}: {1}\n  rank {2}: {3}", rank,
@@ -206,8 +249,8 @@ void MpiCommunicator::check_arrivals(const Ticket& ticket, Seconds waited) {
 }
 
 void MpiCommunicator::check_data_moves(const Ticket& ticket) {
-  if (!ticket.payload || Clock::now() - last_event_ < Seconds(settings_.timeout_seconds)) return;
-  const int awaited = ticket.payload->awaited_rank();
+  if (ticket.is_over || breakdown_ || Clock::now() - last_event_ < Seconds(settings_.timeout_seconds)) return;
+  const int awaited = board_.awaited_ranks(ticket)[0];
   breakdown_ = fmt::format("{}: rank {} stopped exchanging data with rank {} in {}{}", describe_timeout(), awaited,
                            ticket.call.rank, to_string(ticket.call), board_.peers.explain_absence(awaited));
 }

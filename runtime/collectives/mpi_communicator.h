@@ -1,5 +1,8 @@
-// The communicator for CPU tensors. A thread that waits drives the transfers, and at other times a thread of its own does.
+// The communicator for CPU tensors, which matches the calls on GPUs too.
+// A thread that waits drives the transfers, and at other times a thread of its own does.
 #pragma once
+
+#include <absl/functional/function_ref.h>
 
 #include <atomic>
 #include <condition_variable>
@@ -18,6 +21,13 @@ class MpiCommunicator final : public Communicator {
 
   std::unique_ptr<Transfer> start(const Exchange& exchange, std::span<const View> inputs, const View& output,
                                   int64_t source) override;
+
+  // The parts of `start`, and of a Transfer.
+  Call describe(const Exchange& exchange, std::span<const View> inputs, const View& output, int64_t source);
+  std::shared_ptr<Ticket> open(Call call, std::span<const std::byte> input, std::span<std::byte> output,
+                               std::shared_ptr<Shipment> shipment = nullptr);
+  // Runs `change`, with the other ranks shut out, unless they have all made their calls. Says whether it did.
+  bool while_unmatched(const Ticket& ticket, absl::FunctionRef<void()> change);
   void wait(Ticket& ticket);
   void drop(Ticket& ticket);
 
@@ -31,7 +41,9 @@ class MpiCommunicator final : public Communicator {
 
   std::unique_lock<std::mutex> take_over();
   bool advance();
+  void watch_courier();
   void drive();
+  void drive_until(absl::FunctionRef<bool()> is_reached);
   void drive_in_background();
   void wait_until_over(Ticket& ticket);
   void announce_long_wait(const Ticket& ticket);
@@ -49,8 +61,11 @@ class MpiCommunicator final : public Communicator {
   std::atomic<bool> is_wanted_ = false;
   Switchboard board_;
   Clock::time_point last_event_ = Clock::now();
-  // Set once data has stalled half-way. MPI cannot take a message back, so it is driven again only to end the job.
+  // Set once data has stalled half-way, or NCCL is aborted. MPI cannot take a message back, so it is driven again only to end the
+  // job.
   std::optional<std::string> breakdown_;
+  Courier* courier_ = nullptr;  // from the first call on a GPU
+  bool is_aborted_ = false;
   bool is_dozing_ = false;
   bool is_stopping_ = false;
   std::condition_variable alarm_;

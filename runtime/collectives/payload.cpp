@@ -1,9 +1,9 @@
 #include "runtime/collectives/payload.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "runtime/collectives/combine.h"
+#include "runtime/collectives/parts.h"
 
 namespace weft::runtime {
 namespace {
@@ -12,21 +12,6 @@ namespace {
 constexpr size_t kSegment = size_t{1} << 20;
 // Up to here every rank of an all_reduce combines all the elements itself, which saves a round of messages.
 constexpr size_t kSmallReduction = size_t{32} << 10;
-
-// One of `count` parts whose numbers of elements differ by at most one.
-template <class Byte>
-std::span<Byte> part_of(std::span<Byte> bytes, size_t index, size_t count, DType dtype) {
-  const auto start = [&](size_t part) { return bytes.size() / size_of(dtype) * part / count * size_of(dtype); };
-  return bytes.subspan(start(index), start(index + 1) - start(index));
-}
-
-template <class Byte>
-std::span<Byte> rows_of(std::span<Byte> bytes, size_t index, std::span<const int64_t> rows) {
-  if (bytes.empty()) return bytes;
-  const size_t row_bytes = bytes.size() / std::reduce(rows.begin(), rows.end());
-  const std::span before = rows.first(index);
-  return bytes.subspan(std::reduce(before.begin(), before.end()) * row_bytes, rows[index] * row_bytes);
-}
 
 int segment_at(size_t start, size_t total) { return static_cast<int>(std::min(kSegment, total - start)); }
 

@@ -23,6 +23,12 @@ void Peers::hear(const Notice& notice) {
     case Notice::Kind::Resumed:
       peer.blocked.reset();
       break;
+    case Notice::Kind::Proposed:
+    case Notice::Kind::Declined:
+      break;
+    case Notice::Kind::Aborted:
+      if (!abort_reason_) abort_reason_ = notice.text;
+      break;
     case Notice::Kind::Finished:
       peer.has_finished = true;
       break;

@@ -30,6 +30,9 @@ class Peers {
   // For a rank that is itself waiting, a line on whom for, and so on down the chain.
   std::string explain_absence(int rank) const;
 
+  // Why a rank gave up on NCCL.
+  const std::optional<std::string>& abort_reason() const { return abort_reason_; }
+
   const std::optional<Failure>& first_failure() const { return first_failure_; }
   // Of the ranks that failed before hearing of another's failure, the lowest shows its error. Notices keep their order, so
   // once every rank has answered, all of those ranks know each other.
@@ -54,6 +57,7 @@ class Peers {
   int rank_;
   std::vector<int> everyone_;
   std::vector<Peer> peers_;
+  std::optional<std::string> abort_reason_;
   std::optional<Failure> first_failure_;
 };
 

@@ -31,21 +31,20 @@ uint64_t seat(Ticket& ticket) {
 
 }  // namespace
 
-void Ticket::take_own_memory() {
-  if (own_input.data() != nullptr) return;
-  own_output = Memory::allocate(output.size());
-  own_input = Memory::allocate(input.size());
-  std::ranges::copy(input, own_input.data());
-  input = {own_input.data(), input.size()};
-  output = {own_output.data(), output.size()};
-}
+Switchboard::Switchboard(int rank, int world_size)
+    : mailbox(rank, world_size), peers(mailbox, rank, world_size), launch_order_(mailbox) {}
 
-Switchboard::Switchboard(int rank, int world_size) : mailbox(rank, world_size), peers(mailbox, rank, world_size) {}
-
-std::shared_ptr<Ticket> Switchboard::open(Call call, std::span<const std::byte> input, std::span<std::byte> output) {
-  auto ticket =
-      std::make_shared<Ticket>(Ticket{.serial = next_serial_, .call = std::move(call), .input = input, .output = output});
-  if (ticket->call.exchange.collective == Collective::Send) ticket->take_own_memory();
+std::shared_ptr<Ticket> Switchboard::open(Call call, std::span<const std::byte> input, std::span<std::byte> output,
+                                          std::shared_ptr<Shipment> shipment) {
+  auto ticket = std::make_shared<Ticket>(
+      Ticket{.serial = next_serial_, .call = std::move(call), .input = input, .output = output, .shipment = std::move(shipment)});
+  const bool sends = ticket->call.exchange.collective == Collective::Send;
+  if (ticket->shipment != nullptr) {
+    ticket->has_own_memory = sends;
+    ++unmatched_on_gpus_;
+  } else if (sends) {
+    ticket->take_own_memory();
+  }
   const uint64_t channel = seat(*ticket);
   ticket->call.key = {channel, next_sequence_[channel]++};
   ticket->call.tag = kNoticeTag + 1 + (kTagsPerCall * static_cast<int>(next_serial_++ % kTagCycle));
@@ -64,6 +63,8 @@ bool Switchboard::read_notices() {
     if (notice->kind == Notice::Kind::Started) {
       heard_[notice->call.key][notice->call.rank] = notice->call;
       match(notice->call.key);
+    } else if (notice->kind == Notice::Kind::Proposed || notice->kind == Notice::Kind::Declined) {
+      launch_order_.hear(*notice);
     } else if (notice->kind == Notice::Kind::Finished) {
       for (auto next = unmatched_.begin(); next != unmatched_.end();) match(next++->first);
     }
@@ -73,11 +74,11 @@ bool Switchboard::read_notices() {
 
 bool Switchboard::move_data() {
   bool has_moved = false;
-  for (const std::shared_ptr<Ticket>& ticket : moving_) {
-    has_moved |= ticket->payload->advance();
-    ticket->is_over = ticket->payload->is_done();
-    if (ticket->is_over) ticket->payload.reset();
+  while (const std::shared_ptr<Ticket> ticket = launch_order_.take_next()) {
+    has_moved = true;
+    ticket->error ? refuse(ticket) : courier().post(ticket->shipment);
   }
+  for (const std::shared_ptr<Ticket>& ticket : moving_) has_moved |= !ticket->is_over && ticket->advance();
   return moving_.remove_if([](const std::shared_ptr<Ticket>& ticket) { return ticket->is_over; }) > 0 || has_moved;
 }
 
@@ -89,14 +90,25 @@ void Switchboard::match(CallKey key) {
   std::erase_if(finished, [&](int rank) { return !peers.has_finished(rank); });
   if (!is_complete && finished.empty()) return;
   const std::shared_ptr<Ticket> ticket = unmatched_.extract(found).mapped();
+  if (ticket->shipment != nullptr) --unmatched_on_gpus_;
   judge(*ticket, finished);
-  ticket->is_over = ticket->error.has_value();
-  if (!ticket->is_over) {
+  ticket->error ? refuse(ticket) : set_off(ticket);
+}
+
+void Switchboard::set_off(const std::shared_ptr<Ticket>& ticket) {
+  moving_.push_back(ticket);
+  if (ticket->shipment == nullptr) {
     ticket->payload.emplace(ticket->calls, ticket->place, ticket->input, ticket->output);
-    moving_.push_back(ticket);
-  } else if (ticket->serial >= excused_before_) {
-    failed_.push_back(ticket);
+    return;
   }
+  ticket->shipment->call = ticket->call;
+  goes_by_nccl(ticket->calls) ? launch_order_.propose(ticket) : ticket->go_through_host();
+}
+
+void Switchboard::refuse(const std::shared_ptr<Ticket>& ticket) {
+  ticket->is_over = true;
+  if (ticket->shipment != nullptr) ticket->shipment->stage = Shipment::Stage::Finished;
+  if (ticket->serial >= excused_before_) failed_.push_back(ticket);
 }
 
 // Every rank sees the same calls and so comes to the same verdict. After an error they are still in step.
@@ -123,6 +135,14 @@ std::vector<int> Switchboard::absent_ranks(const Ticket& ticket) const {
     std::ranges::copy_if(ticket.ranks, std::back_inserter(absent), [&](int rank) { return !heard->second.contains(rank); });
   }
   return absent;
+}
+
+std::vector<int> Switchboard::awaited_ranks(const Ticket& ticket) const {
+  if (ticket.payload) return {ticket.payload->awaited_rank()};
+  std::vector<int> awaited = ticket.is_matched() ? launch_order_.awaited_ranks() : absent_ranks(ticket);
+  // NCCL is connecting the ranks, or a GPU is still at work.
+  if (awaited.empty()) awaited = {ticket.ranks[(ticket.place + 1) % ticket.ranks.size()]};
+  return awaited;
 }
 
 std::optional<int> Switchboard::find_deadlock(const Ticket& ticket) const {

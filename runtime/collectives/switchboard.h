@@ -6,47 +6,31 @@
 #include <map>
 #include <memory>
 
-#include "runtime/collectives/payload.h"
+#include "runtime/collectives/launch_order.h"
 #include "runtime/collectives/peers.h"
 
 namespace weft::runtime {
-
-// An exchange, from this rank's call to its end.
-struct Ticket {
-  std::vector<int> ranks;  // of those who take part. A sender comes before its receiver.
-  size_t place = 0;        // this rank's position among them
-  uint64_t serial = 0;     // counts this rank's calls
-  Call call;
-  std::span<const std::byte> input;
-  std::span<std::byte> output;
-
-  std::vector<Call> calls;         // everyone's, once all are there
-  std::optional<Payload> payload;  // while the data moves
-  bool is_over = false;
-  std::optional<std::string> error;
-  bool is_dropped = false;  // nobody will wait for it
-
-  // Lets go of the caller's memory, yet stays able to serve the other ranks. Only before the data moves.
-  void take_own_memory();
-  Memory own_input;
-  Memory own_output;
-};
 
 class Switchboard {
  public:
   Switchboard(int rank, int world_size);
 
-  std::shared_ptr<Ticket> open(Call call, std::span<const std::byte> input, std::span<std::byte> output);
+  std::shared_ptr<Ticket> open(Call call, std::span<const std::byte> input, std::span<std::byte> output,
+                               std::shared_ptr<Shipment> shipment);
   // Each is true if anything happened.
   bool read_notices();
   bool move_data();
 
   bool is_idle() const { return unmatched_.empty() && moving_.empty(); }
   bool is_moving_data() const { return !moving_.empty(); }
+  // The other ranks need this one's proposal for such a call as soon as they have made theirs.
+  bool awaits_calls_on_gpus() const { return unmatched_on_gpus_ > 0; }
   // One that is not over, and whose error would need telling. Null if there is none.
   std::shared_ptr<Ticket> find_open_ticket() const;
   // Those that have not made their call yet.
   std::vector<int> absent_ranks(const Ticket& ticket) const;
+  // Those, or else the ones that hold it up now. Never empty.
+  std::vector<int> awaited_ranks(const Ticket& ticket) const;
   // A rank that `ticket` needs, and that waits in turn for a call that this rank has not made.
   std::optional<int> find_deadlock(const Ticket& ticket) const;
 
@@ -61,8 +45,12 @@ class Switchboard {
  private:
   void match(CallKey key);
   void judge(Ticket& ticket, std::span<const int> finished);
+  void set_off(const std::shared_ptr<Ticket>& ticket);
+  void refuse(const std::shared_ptr<Ticket>& ticket);
 
+  LaunchOrder launch_order_;
   std::map<CallKey, std::shared_ptr<Ticket>> unmatched_;
+  int unmatched_on_gpus_ = 0;
   std::list<std::shared_ptr<Ticket>> moving_;
   std::vector<std::shared_ptr<Ticket>> failed_;
   std::map<uint64_t, uint64_t> next_sequence_;    // by channel

@@ -12,6 +12,7 @@
 #include "runtime/cuda/programs.h"
 #include "runtime/cuda/toolkit/driver.h"
 #include "runtime/cuda/toolkit/gpu_memory.h"
+#include "runtime/cuda/toolkit/nccl/courier.h"
 #include "runtime/cuda/toolkit/staging.h"
 
 namespace weft::runtime::cuda {
@@ -89,6 +90,7 @@ class DriverGpu final : public Gpu {
   void synchronize() override {
     const Lock lock(*this);
     WEFT_CUDA(cuCtxSynchronize);
+    confirm_transfers();
   }
 
   std::byte* take_block(size_t bytes) override {
@@ -138,6 +140,7 @@ class DriverGpu final : public Gpu {
   void download(void* to, const void* from, size_t bytes) override {
     const Lock lock(*this);
     staging_->download(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes);
+    confirm_transfers();
   }
 
   void copy(void* to, const void* from, size_t bytes) override {
@@ -186,6 +189,7 @@ class DriverGpu final : public Gpu {
     WEFT_CUDA(cuEventSynchronize, checked_);
     if (posted_->tag == 0) return std::nullopt;
     clear(record_, sizeof(FailedCheck));
+    confirm_transfers();
     return *posted_;
   }
 

@@ -17,6 +17,7 @@ from weft._native import manual_seed as _manual_seed
 from weft.cuda import amp
 
 OutOfMemoryError = MemoryError
+_has_chosen = False
 
 
 def device_count() -> int:
@@ -38,8 +39,9 @@ def current_device() -> int:
 
 def set_device(device: weft.device | str | int) -> None:
     """Makes "cuda" stand for that GPU. A negative number changes nothing."""
+    global _has_chosen
     if not (isinstance(device, int) and device < 0):
-        _modes.current_gpu = _gpu_index(device)
+        _modes.current_gpu, _has_chosen = _gpu_index(device), True
 
 
 class device:

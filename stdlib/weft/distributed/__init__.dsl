@@ -31,6 +31,7 @@ from weft.distributed.world import (
     init_process_group,
     is_available,
     is_initialized,
+    is_nccl_available,
     new_group,
 )
 

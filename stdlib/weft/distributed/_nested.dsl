@@ -25,11 +25,19 @@ def tensors_with_history(value: object) -> list[Tensor]:
 
 
 def cast_floats(value: object, dtype: dtype) -> object:
+    return _convert(value, lambda x: x.to(dtype) if x.is_floating_point() and x.dtype is not dtype else x)
+
+
+def move_to(value: object, device: device) -> object:
+    return _convert(value, lambda x: x if x.device == device else x.to(device))
+
+
+def _convert(value: object, convert: Callable[[Tensor], Tensor]) -> object:
     """A container is copied only if something in it changes."""
     if weft.is_tensor(value):
-        return value.to(dtype) if value.is_floating_point() and value.dtype is not dtype else value
+        return convert(value)
     members = _members(value)
-    cast = {key: cast_floats(member, dtype) for key, member in members.items()}
+    cast = {key: _convert(member, convert) for key, member in members.items()}
     if all([cast[key] is member for key, member in members.items() if not isinstance(member, (int, float, str))]):
         return value
     if isinstance(value, (list, tuple)):

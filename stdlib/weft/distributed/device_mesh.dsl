@@ -1,6 +1,7 @@
 """Ranks laid out on a grid, with a process group along each of its dimensions."""
 
 import math
+import os
 
 import weft
 from weft._groups import make_group
@@ -26,6 +27,13 @@ def _checked_names(names: Sequence[str] | None, count: int) -> tuple[str, ...] |
     return None if names is None else tuple(names)
 
 
+def _take_own_gpu() -> None:
+    """As in PyTorch, a rank that has not chosen a GPU takes that of its local rank."""
+    cuda = weft.cuda
+    if cuda.is_available() and not cuda._has_chosen:
+        cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % cuda.device_count())
+
+
 class DeviceMesh:
     """`mesh` holds the ranks, as nested lists or a tensor. Each of those ranks constructs it, and the others may."""
 
@@ -34,6 +42,8 @@ class DeviceMesh:
             raise RuntimeError(f"a mesh's device type is 'cpu' or 'cuda', with no index, not {device_type!r}")
         if not is_initialized():
             init_process_group()
+        if device_type == "cuda":
+            _take_own_gpu()
         grid = weft.as_tensor(mesh, device="cpu")
         ranks, shape = tuple(grid.flatten().tolist()), tuple(grid.shape) or (1,)
         if not ranks or len(set(ranks)) != len(ranks) or not 0 <= min(ranks) <= max(ranks) < get_world_size():

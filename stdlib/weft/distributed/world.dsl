@@ -1,9 +1,11 @@
 """Joining the world, asking about it, and making groups."""
 
+import weft
 from weft._collectives import DistError
 from weft._groups import WORLD, ProcessGroup, check_rank, make_group, resolve
 
 _initialized = False
+_wants_nccl = False
 
 
 class group:
@@ -12,6 +14,10 @@ class group:
 
 def is_available() -> bool:
     return True
+
+
+def is_nccl_available() -> bool:
+    return weft.cuda.is_available()
 
 
 def is_initialized() -> bool:
@@ -28,7 +34,7 @@ def init_process_group(
     device_id: device | int | None = None,
 ) -> None:
     """Ranks need no set-up, so this only checks arguments. The tensors' device, not `backend`, picks the transport."""
-    global _initialized
+    global _initialized, _wants_nccl
     world = resolve(None)
     if init_method not in (None, "env://"):
         raise NotImplementedError("Weft lacks init_method: start the ranks with `weft run -n`, mpirun or srun")
@@ -38,18 +44,19 @@ def init_process_group(
         raise ValueError(f"world_size is {world_size}, but the launcher started {world.size()}")
     if rank not in (-1, world.rank()):
         raise ValueError(f"rank is {rank}, but the launcher started this process as rank {world.rank()}")
-    _initialized = True
+    _initialized, _wants_nccl = True, "nccl" in str(backend).lower()
 
 
 def destroy_process_group(group: ProcessGroup | None = None) -> None:
-    global _initialized
+    global _initialized, _wants_nccl
     if resolve(group) is WORLD:
-        _initialized = False
+        _initialized = _wants_nccl = False
 
 
 def get_backend(group: ProcessGroup | None = None) -> str:
+    """The one for the tensors that the script says it uses, by its `backend` or its default device. Both always work."""
     resolve(group)
-    return "mpi"
+    return "nccl" if weft.get_default_device().type == "cuda" or (_wants_nccl and is_nccl_available()) else "mpi"
 
 
 def get_rank(group: ProcessGroup | None = None) -> int:

@@ -75,7 +75,8 @@ class _Loader:
         if is_partial(tensor):
             raise ValueError(f"'{key}' is a Partial DTensor, which has no part to load")
         if tensor.device.type == "meta":
-            tensor = weft.empty_like(tensor, device=weft.get_default_device())
+            is_sharded = local_of(tensor) is not tensor
+            tensor = weft.empty_like(tensor, device=tensor.device_mesh.device_type if is_sharded else weft.get_default_device())
         offsets, sizes = local_box(tensor)
         for chunk in entry["chunks"]:
             starts = [max(pair) for pair in zip(offsets, chunk["offsets"])]

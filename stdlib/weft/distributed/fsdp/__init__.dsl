@@ -29,7 +29,7 @@ def fully_shard(
     """
     modules = module if isinstance(module, list) else [module]
     if mesh is None:
-        mesh = init_device_mesh(weft.get_default_device().type, (weft.distributed.get_world_size(),))
+        mesh = init_device_mesh(_default_device_type(modules), (weft.distributed.get_world_size(),))
     _check(modules, mesh, reshard_after_forward)
     refuse("fully_shard", offload_policy=isinstance(offload_policy, CPUOffloadPolicy) and mesh.device_type != "cpu")
     owners, descendants = {}, {}
@@ -52,6 +52,11 @@ def fully_shard(
         each.register_state_dict_pre_hook(_reshard_hook)
         each.register_load_state_dict_pre_hook(_reshard_hook)
     return module
+
+
+def _default_device_type(modules: list[Module]) -> str:
+    is_on_gpu = any([parameter.is_cuda for module in modules for parameter in module.parameters()])
+    return "cuda" if is_on_gpu or weft.distributed.get_backend() == "nccl" else weft.get_default_device().type
 
 
 def register_fsdp_forward_method(module: Module, method_name: str) -> None:

@@ -3,11 +3,13 @@
 import weft
 from weft._native import _modes, _storage
 from weft.autograd.graph import KeptTensors
-from weft.distributed._nested import cast_floats, tensors_with_history
+from weft.distributed._nested import cast_floats, move_to, tensors_with_history
 
 
 def before_forward(unit: Unit, args: tuple, kwargs: dict) -> tuple[tuple, dict]:
     call = unit.call = _Call(unit)
+    if unit.is_root and unit.mesh.device_type == "cuda":
+        args, kwargs = move_to((args, kwargs), weft.device("cuda", weft.cuda.current_device()))
     if unit.policy.cast_forward_inputs and unit.policy.param_dtype is not None:
         args, kwargs = cast_floats((args, kwargs), unit.policy.param_dtype)
     call.begin_forward((args, kwargs))

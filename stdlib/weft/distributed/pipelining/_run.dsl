@@ -34,6 +34,7 @@ class Parcel:
             description["mesh"] = describe_mesh(mesh)
             description["placements"] = [_describe_placement(placement) for placement in x.placements]
             description["whole"] = list(x.shape)
+        description["on_gpu"] = data.is_cuda
         return Parcel(data, {**description, "dtype": str(data.dtype).split(".")[-1], "shape": list(data.shape)})
 
     def unpack(self, device: device, find_mesh: Callable[[list], DeviceMesh], differentiable: bool) -> Tensor:
@@ -90,7 +91,9 @@ class Run:
 
     def _receive_parcel(self, rank: int, description: dict) -> Parcel:
         dtype = getattr(weft, description["dtype"])
-        return Parcel(self._receive_tensor(rank, description["shape"], dtype, self._device), description)
+        # Both ends of a message are on the same kind of device.
+        device = "cpu" if not description["on_gpu"] else self._device if self._device.type == "cuda" else "cuda"
+        return Parcel(self._receive_tensor(rank, description["shape"], dtype, device), description)
 
     def _receive_tensor(self, rank: int, shape: list[int], dtype: dtype, device: device | str) -> Tensor:
         tensor = weft.empty(shape, dtype=dtype, device=device)

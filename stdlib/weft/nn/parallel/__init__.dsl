@@ -8,7 +8,7 @@ from weft._groups import resolve
 from weft._lacking import missing_names, refuse
 from weft._native import _modes
 from weft.distributed._buckets import into_buckets
-from weft.distributed._nested import tensors_with_history
+from weft.distributed._nested import move_to, tensors_with_history
 from weft.distributed._shards import local_of
 from weft.nn.module import Module
 from weft.nn.parallel._reduction import Reduction
@@ -43,7 +43,9 @@ class DistributedDataParallel(Module):
             raise RuntimeError("DistributedDataParallel takes a process_group or a device_mesh, not both")
         _check_module(module, device_ids, output_device)
         refuse("DistributedDataParallel", dim=dim != 0)
-        self.module, self.device_ids, self.find_unused_parameters = module, device_ids or None, find_unused_parameters
+        self.module, self.find_unused_parameters = module, find_unused_parameters
+        self.device = local_of(next(module.parameters())).device
+        self.device_ids = [self.device.index] if device_ids else None
         self.process_group = resolve(process_group if device_mesh is None else device_mesh.get_group())
         self.bucket_bytes_cap = int((25 if bucket_cap_mb is None else bucket_cap_mb) * 2**20)
         self.broadcast_buffers = broadcast_buffers is not False if forward_sync_buffers is None else forward_sync_buffers
@@ -58,6 +60,8 @@ class DistributedDataParallel(Module):
     def forward(self, *args: object, **kwargs: object) -> object:
         if self.broadcast_buffers and self.require_forward_param_sync and self._averager.has_buffers:
             self._broadcast(list(self.module.buffers()))
+        if self.device_ids:
+            args, kwargs = move_to((args, kwargs), self.device)
         output = self.module(*args, **kwargs)
         self.require_forward_param_sync = _modes.grad_enabled and self.require_backward_grad_sync
         if _modes.grad_enabled:
@@ -133,7 +137,10 @@ def _check_module(module: Module, device_ids: list | None, output_device: object
         raise RuntimeError("DistributedDataParallel is not needed for a module with no parameter that requires a gradient")
     devices = {local_of(parameter).device for parameter in module.parameters()}
     for named in [*(device_ids or ()), *(() if output_device is None else (output_device,))]:
-        if devices != {weft.device(named)} or weft.device(named).type == "cpu":
+        device = weft.device(named)
+        if device.type == "cuda" and device.index is None:
+            device = weft.device("cuda", weft.cuda.current_device())
+        if devices != {device} or device.type == "cpu":
             raise ValueError(f"device_ids and output_device must name the module's one GPU, and it is on {list(devices)}")
 
 
