@@ -1,0 +1,70 @@
+#!/usr/bin/env python3
+"""Tests that what scripts/bundle packs runs elsewhere by itself. Takes the program's path, and any doubles' folder."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+WEFT = os.path.abspath(sys.argv.pop(1))
+DOUBLES = sys.argv.pop(1) if sys.argv[1:] and os.path.isdir(sys.argv[1]) else None
+# Every rank lists the code that it and mpirun have mapped.
+MAPS = """\
+import os, weft.distributed as dist
+dist.barrier()
+with open("/proc/self/stat") as stat:
+    parent = stat.read().rpartition(")")[2].split()[1]
+for process in ("self", parent):
+    with open(f"/proc/{process}/maps") as maps:
+        for line in maps.read().splitlines():
+            if " r-xp " in line and "/" in line:
+                print(line[line.index("/") :])
+dist.barrier()
+"""
+
+
+class Bundle(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory(suffix=" with spaces"))).resolve()
+        packed = cls.folder / "packed.tar.xz"
+        subprocess.run([ROOT / "scripts" / "bundle", "--weft", WEFT, "--level", "0", "--out", packed], check=True)
+        subprocess.run(["tar", "-xf", packed, "-C", cls.folder], check=True)
+        cls.top = cls.folder / "weft-cuda"
+
+    def on_gpu(self, *arguments, **variables):
+        command = [self.top / "scripts" / "on_gpu", *arguments]
+        return subprocess.run(command, cwd=self.folder, env=os.environ | variables, capture_output=True, text=True)
+
+    def test_ranks_load_nothing_from_outside_but_glibc(self):
+        (self.folder / "maps.dsl").write_text(MAPS)
+        command = [self.top / "bin" / "weft", "run", "-n", "2", "maps.dsl"]
+        files = set(subprocess.check_output(command, cwd=self.folder, text=True).splitlines())
+        self.assertLessEqual({f"{self.top}/libexec/mpirun", f"{self.top}/lib/libmpi.so.40"}, files)
+        outside = {Path(file).name for file in files if not file.startswith(f"{self.top}/")}
+        self.assertEqual({name for name in outside if not re.match(r"(ld-linux-x86-64|libc|libm|libmvec)\.so", name)}, set())
+
+    def test_the_parts_hold_every_case_and_workload(self):
+        listed = set(self.on_gpu("--list").stdout.split())
+        for folder in ("tests/conformance/tensor", "tests/conformance/parallel", "tests/conformance/faults", "bench"):
+            self.assertLessEqual({script.stem for script in (ROOT / folder).glob("*.dsl")}, listed)
+
+    def test_a_part_that_runs_out_of_time_fails(self):
+        result = self.on_gpu("--minutes", "0", "--only", "^basics$", "autograd")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("NOT REACHED autograd/basics.dsl", result.stdout)
+
+    @unittest.skipUnless(DOUBLES, "needs the doubles")
+    def test_parts_run_on_one_gpu(self):
+        parts = ["--only", "one_rank$|mismatched_size", "nccl", "faults"]
+        result = self.on_gpu(*parts, LD_LIBRARY_PATH=DOUBLES, CUDA_VISIBLE_DEVICES="0")
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        self.assertIn("nccl: passed\nfaults: passed", result.stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()
