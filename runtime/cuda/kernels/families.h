@@ -27,6 +27,9 @@ extern const Family kScatterFamily;
 extern const Family kCheckFamily;  // and CheckIndex
 extern const Family kScanFamily;   // and Nonzero
 extern const Family kSortFamily;
+extern const Family kMatmulFamily;
+extern const Family kGroupedFamily;    // GroupedMatmul and GroupedOuter
+extern const Family kAttentionFamily;  // and AttentionBackward
 
 // Transfer is no family: it locks one GPU at a time, so that two transfers in opposite directions cannot wait for each other.
 void transfer(const View& from, const View& to);

@@ -23,6 +23,9 @@ const Family& family_of(const Operation& operation) {
     case Primitive::Check: case Primitive::CheckIndex: return kCheckFamily;
     case Primitive::Scan: case Primitive::Nonzero: return kScanFamily;
     case Primitive::Sort: return kSortFamily;
+    case Primitive::Matmul: return kMatmulFamily;
+    case Primitive::GroupedMatmul: case Primitive::GroupedOuter: return kGroupedFamily;
+    case Primitive::Attention: case Primitive::AttentionBackward: return kAttentionFamily;
     default: throw CudaError(fmt::format("{} has no kernel for a GPU", name_of(operation)));
   }
 }
