@@ -32,7 +32,7 @@ def require(names: list[str], present: dict, path: str) -> None:
 
 
 class GPT2:
-    """Computes straight on the mapped file's tensors, so loading copies nothing."""
+    """Computes straight on the mapped file's tensors, so loading for the CPU copies nothing."""
 
     def __init__(self, folder: str) -> None:
         config_path, weights_path = os.path.join(folder, "config.json"), os.path.join(folder, "model.safetensors")
@@ -41,7 +41,7 @@ class GPT2:
             if self.config.get(name, value) != value:
                 raise ValueError(f"{config_path} has {name}={self.config[name]!r}, and this program needs {value!r}")
         require(NEEDED, self.config, config_path)
-        stored = weft.load(weights_path)
+        stored = weft.load(weights_path, map_location=weft.get_default_device())
         self.weights = {name.removeprefix("transformer."): tensor.float() for name, tensor in stored.items()}
         parts = [f"h.{layer}.{part}" for layer in range(self.config["n_layer"]) for part in LAYER_PARTS] + ["ln_f"]
         names = ["wte.weight", "wpe.weight"] + [f"{part}.{kind}" for part in parts for kind in ("weight", "bias")]

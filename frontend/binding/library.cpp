@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "frontend/autograd/gradient.h"
+#include "frontend/binding/autocast.h"
 #include "frontend/binding/output.h"
 #include "frontend/binding/wrappers.h"
-#include "frontend/ops/pointwise.h"
 #include "frontend/ops/types/types.h"
 #include "frontend/tensors/execute.h"
 #include "frontend/tensors/modes.h"
@@ -33,28 +33,11 @@ std::span<const Value> items_of(const Value& sequence) {
   return sequence.is<lang::List>() ? sequence.as<lang::List>().items() : sequence.as<lang::Tuple>().items();
 }
 
-Value autocast_value(const Value& value, Autocast policy) {
-  if (is_sequence(value) &&
-      std::ranges::any_of(items_of(value), [](const Value& item) { return is_tensor(item) || is_sequence(item); })) {
-    const lang::RecursionGuard guard;
-    std::vector<Value> items;
-    for (const Value& item : items_of(value)) items.push_back(autocast_value(item, policy));
-    return lang::Tuple::of(items);
-  }
-  if (!is_tensor(value)) return value;
-  const Tensor tensor = Tensor::from(value);
-  const std::optional<DType> lower = autocast_dtype(local_tensor(tensor).device());
-  if (!lower || !tensor.is_floating() || tensor.dtype() == DType::Float64) return value;
-  return convert(tensor, policy == Autocast::Lower ? *lower : DType::Float32).value();
-}
-
 // Only a call from a script is autocast. The ops inside a composite or a gradient rule keep the dtypes that they are given.
-Value call_op(const OpBody& body, Autocast policy, const lang::Arguments& arguments) {
-  if (policy == Autocast::Leave || (modes().get(Modes::kAutocastCpu).is_none() && modes().get(Modes::kAutocastCuda).is_none())) {
-    return body(OpArguments(arguments));
-  }
+Value call_op(const OpBody& body, const AutocastRule& rule, const lang::Arguments& arguments) {
+  if (!rule.is_active()) return body(OpArguments(arguments));
   ArgumentCopy values = copy_of(arguments);
-  for (Value& value : values) value = autocast_value(value, policy);
+  rule.apply(values);
   return call_with(body, arguments, values);
 }
 
@@ -165,7 +148,8 @@ std::optional<Device> OpArguments::device(size_t index) const {
 
 void Library::define(unsigned forms, const std::string& signature, const OpBody& body, Autocast autocast) const {
   constexpr auto kTracing = lang::Tracing::KeepsSymbols;
-  const auto op = [body, autocast](const lang::Arguments& arguments) { return call_op(body, autocast, arguments); };
+  const AutocastRule rule(std::string_view(signature).substr(0, signature.find('(')), autocast);
+  const auto op = [body, rule](const lang::Arguments& arguments) { return call_op(body, rule, arguments); };
   if ((forms & kFunction) != 0) {
     const auto function = [op = lang::NativeBody(op)](const lang::Arguments& arguments) {
       return call_with_output(op, arguments);

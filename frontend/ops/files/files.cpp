@@ -12,6 +12,7 @@
 #include "frontend/ops/types/types.h"
 #include "frontend/tensors/modes.h"
 #include "lang/values/protocols.h"
+#include "runtime/cuda/gpu.h"
 #include "runtime/safetensors/safetensors.h"
 
 namespace weft::frontend {
@@ -19,6 +20,9 @@ namespace {
 
 using runtime::Nesting;
 using Kind = Nesting::Kind;
+
+// The metadata says where each tensor was, unless that is the CPU.
+std::string device_key(const std::string& tensor_name) { return "weft.device." + tensor_name; }
 
 const std::string& path_argument(const lang::Arguments& a, size_t index) {
   const std::string& path = a.text(index);
@@ -52,6 +56,7 @@ class Packer {
   }
 
   std::span<const runtime::TensorToStore> tensors() const { return stored_; }
+  const runtime::Metadata& devices() const { return devices_; }
 
  private:
   Nesting pack_dict(lang::Dict& dict, const std::string& prefix, int depth) {
@@ -78,6 +83,7 @@ class Packer {
     kept_.push_back(contiguous(to_device(alias(x), Device())));
     const runtime::View view = data_view(kept_.back(), "a save");
     stored_.push_back({name, view.dtype, view.sizes, view.data});
+    if (x.device().type != DeviceType::Cpu) devices_[device_key(name)] = to_string(x.device());
     return {.kind = Kind::Tensor, .integer = x.requires_grad() ? 1 : 0, .text = first_name(x, name)};
   }
 
@@ -91,17 +97,27 @@ class Packer {
   std::map<std::tuple<const void*, DType, runtime::Dims, runtime::Dims, bool>, std::string> first_names_;
   Tensors kept_;
   std::vector<runtime::TensorToStore> stored_;
+  runtime::Metadata devices_;
 };
 
-// A file records no device, so every tensor comes from "cpu". `map_location` is a device, a dict of devices, or a function.
-Tensor relocate(const Tensor& x, Value map_location) {
-  const Value origin = lang::make_str("cpu");
-  if (lang::is_callable(map_location)) {
-    const Value moved = lang::call(map_location, {x.value(), origin});
-    return is_tensor(moved) ? Tensor::from(moved) : x;
+Tensor restore(const Tensor& x, const std::string& origin) {
+  const std::optional<Device> device = as_device(lang::make_str(origin));
+  if (device->type == DeviceType::Cuda && device->index >= runtime::cuda::gpu_count()) {
+    raise(Error::RuntimeError, "load(): a tensor was saved from {}, and this machine has {} GPUs. Pass map_location='cpu'",
+          origin, runtime::cuda::gpu_count());
   }
-  if (auto* dict = map_location.as_if<lang::Dict>()) map_location = dict->find(origin) != nullptr ? *dict->find(origin) : Value();
-  if (map_location.is_none()) return x;
+  return to_device(x, *device);
+}
+
+// `map_location` is a device, a dict of devices, or a function. Where it has no answer, a tensor goes back to its `origin`.
+Tensor relocate(const Tensor& x, const std::string& origin, Value map_location) {
+  const Value name = lang::make_str(origin);
+  if (lang::is_callable(map_location)) {
+    const Value moved = lang::call(map_location, {x.value(), name});
+    return is_tensor(moved) ? Tensor::from(moved) : restore(x, origin);
+  }
+  if (auto* dict = map_location.as_if<lang::Dict>()) map_location = dict->find(name) != nullptr ? *dict->find(name) : Value();
+  if (map_location.is_none()) return restore(x, origin);
   const std::optional<Device> device = device_from(map_location);
   if (!device) raise(Error::TypeError, "load(): map_location must name a device, but is a {}", lang::type_name(map_location));
   return to_device(x, *device);
@@ -114,7 +130,9 @@ class Unpacker {
     for (runtime::StoredTensor& stored : file.tensors) {
       const Sizes sizes(stored.sizes.begin(), stored.sizes.end());
       check_sizes(sizes);
-      tensors_[stored.name] = relocate(from_memory(std::move(stored.memory), sizes, stored.dtype), map_location);
+      const auto origin = file.metadata.find(device_key(stored.name));
+      tensors_[stored.name] = relocate(from_memory(std::move(stored.memory), sizes, stored.dtype),
+                                       origin == file.metadata.end() ? "cpu" : origin->second, map_location);
     }
   }
 
@@ -166,7 +184,8 @@ bool is_file(const lang::Arguments& a, size_t index, std::string_view method) {
 
 Value save(const lang::Arguments& a) {
   Packer packer;
-  const runtime::Metadata metadata = nesting_to_metadata(packer.pack(a[0], "tensor", 0));
+  runtime::Metadata metadata = nesting_to_metadata(packer.pack(a[0], "tensor", 0));
+  metadata.insert(packer.devices().begin(), packer.devices().end());
   if (is_file(a, 1, "write")) {
     // All at once, since `write` may be a script's, and change the tensors.
     std::string contents;
@@ -210,8 +229,9 @@ Value load(const lang::Arguments& a) {
 Value from_file(const lang::Arguments& arguments) {
   const OpArguments a(arguments);
   const std::string& path = path_argument(a, 0);
-  const CreationOptions options(a);
-  const DType dtype = options.dtype_or(default_dtype());
+  // As in PyTorch, the default device does not apply.
+  const CreationOptions options(a, allocate({0}, default_dtype(), Device()));
+  const DType dtype = *options.dtype;
   const int64_t count = a.given(2) ? a.integer(2) : 0;
   if (options.device.type != DeviceType::Cpu)
     raise(Error::RuntimeError, "from_file() maps a file on the CPU only: pass device='cpu'");

@@ -21,7 +21,7 @@ def fliplr(input: Tensor) -> Tensor:
 
 def trace(input: Tensor) -> Tensor:
     _require("trace", input, input.dim() == 2, "a matrix")
-    return input.diagonal().sum()
+    return input.diagonal().sum(dtype=input.dtype if input.is_floating_point() else None)
 
 
 def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:

@@ -4,6 +4,8 @@ Dims = object  # None, an int, or a sequence of ints
 
 
 def nansum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtype | None = None) -> Tensor:
+    if dtype is None and input.is_floating_point():
+        dtype = input.dtype  # which autocast would raise in `sum`
     return input.masked_fill(input.isnan(), 0).sum(dim, keepdim, dtype=dtype)
 
 

@@ -28,12 +28,13 @@ def group_norm(
         raise RuntimeError(f"group_norm cannot divide dimension 1 of shape {input.shape} into {num_groups} groups")
     grouped = input.unflatten(1, (num_groups, input.size(1) // num_groups))
     y = layer_norm(grouped, grouped.shape[2:], eps=eps).flatten(1, 2)
+    dtype = y.dtype  # autocast may have raised it
     per_channel = (input.size(1),) + (1,) * (input.dim() - 2)
     if weight is not None:
         y = y * weight.view(per_channel)
     if bias is not None:
         y = y + bias.view(per_channel)
-    return y.to(input.dtype)
+    return y.to(dtype)
 
 
 __getattr__ = missing_names("weft.nn.functional")

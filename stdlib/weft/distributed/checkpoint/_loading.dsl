@@ -99,7 +99,7 @@ class _Loader:
         if self.mapped > _MAPPED_BYTES:
             self.files, self.mapped = {}, 0
         if path not in self.files:
-            self.files[path] = weft.load(path)
+            self.files[path] = weft.load(path, map_location="cpu")
         stored = self.files[path].get(key) if isinstance(self.files[path], dict) else None
         if not weft.is_tensor(stored):
             raise ValueError(f"'{path}' is damaged: it lacks '{key}'")
