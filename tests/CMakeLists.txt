@@ -35,6 +35,8 @@ set_tests_properties(two_hosts PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 add_test(NAME checkpoint COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ranks/checkpoint_test.py $<TARGET_FILE:weft>)
 add_test(NAME train_moe COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/train_moe_test.py $<TARGET_FILE:weft>)
 
+add_subdirectory(cuda)
+
 # One test for each folder of conformance/ that holds cases.
 file(GLOB subjects RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS conformance/*)
 foreach(subject IN LISTS subjects)

@@ -1,0 +1,41 @@
+# Everything here runs without a GPU, on the doubles that README.md describes.
+if(NOT WEFT_HAS_CUDA)
+  return()
+endif()
+
+set(doubles_folder ${CMAKE_CURRENT_BINARY_DIR}/lib)
+include_directories(SYSTEM ${CUDA_INCLUDE_DIRS})
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/doubles/ptx/CMakeLists.txt)
+  add_subdirectory(doubles/ptx)
+endif()
+
+# The double in doubles/<folder>, under the file name of the real library.
+function(weft_double folder name version)
+  file(GLOB sources CONFIGURE_DEPENDS doubles/${folder}/*.cpp)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/doubles/exports.map)
+  add_library(${folder}_double SHARED ${sources})
+  set_target_properties(${folder}_double PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version} LINK_DEPENDS ${exports}
+                                                    LIBRARY_OUTPUT_DIRECTORY ${doubles_folder} BUILD_RPATH_USE_ORIGIN ON)
+  target_link_options(${folder}_double PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+  target_link_libraries(${folder}_double PRIVATE weft::fmt Threads::Threads ${ARGN})
+  add_dependencies(cuda_doubles ${folder}_double)
+endfunction()
+
+add_custom_target(cuda_doubles)
+weft_double(driver cuda 1 weft_ptx)
+
+# A test, with the label `cuda`, whose programs find the doubles. The arguments are its command.
+function(weft_cuda_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS cuda ENVIRONMENT
+                       "LD_LIBRARY_PATH=${doubles_folder};WEFT_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache")
+endfunction()
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(cuda_tests ${unit_sources} ../runtime/kernels/arrays.cpp)
+target_compile_options(cuda_tests PRIVATE -O0)
+target_compile_definitions(cuda_tests PRIVATE WEFT_KERNEL_CACHE="${PROJECT_BINARY_DIR}/kernel_cache")
+target_link_libraries(cuda_tests PRIVATE weft_jit GTest::gtest)
+set_target_properties(cuda_tests PROPERTIES BUILD_RPATH ${doubles_folder})
+add_dependencies(cuda_tests cuda_doubles)
+weft_cuda_test(cuda/unit cuda_tests)
