@@ -28,6 +28,12 @@ Operand NodeBuilder::iota(const Size& count) {
   return add({.primitive = Primitive::Iota}, {}, DType::Int64, contiguous_layout({count}));
 }
 
+runtime::Function function_of(runtime::Reduction reduction) {
+  using enum runtime::Function;
+  constexpr std::array kCombiners{Add, Multiply, Maximum, Minimum};
+  return kCombiners.at(static_cast<size_t>(reduction));
+}
+
 Operand scalar_operand(const Scalar& scalar, DType dtype, const Sizes& sizes) {
   return {.layout = {.sizes = sizes, .strides = Sizes(sizes.size(), 0)}, .dtype = dtype, .scalar = scalar};
 }

@@ -24,6 +24,9 @@ class NodeBuilder {
   runtime::Device device_;
 };
 
+// What combines two partial results. Not for ArgMax and ArgMin.
+runtime::Function function_of(runtime::Reduction reduction);
+
 Operand scalar_operand(const Scalar& scalar, DType dtype, const Sizes& sizes);
 
 }  // namespace weft::ir

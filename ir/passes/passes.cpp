@@ -9,6 +9,7 @@ std::span<const Pass> passes() {
   static constexpr std::array kPasses{
       Pass{"remove_dead_code", remove_dead_code},
       Pass{"expand_arg_reductions", expand_arg_reductions},
+      Pass{"split_long_reductions", split_long_reductions},
       Pass{"scatter_by_selection", scatter_by_selection},
       Pass{"distribute_over_pieces", distribute_over_pieces},
       Pass{"remove_dead_code", remove_dead_code},

@@ -10,6 +10,7 @@ namespace weft::ir {
 
 void remove_dead_code(Graph& graph);
 void expand_arg_reductions(Graph& graph);
+void split_long_reductions(Graph& graph);
 void scatter_by_selection(Graph& graph);
 void distribute_over_pieces(Graph& graph);
 void add_into_windows(Graph& graph);

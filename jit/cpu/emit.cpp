@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/graph/builder.h"
 #include "jit/cpu/evaluator.h"
 #include "jit/cpu/functions.h"
 #include "runtime/plan/callbacks.h"
@@ -256,7 +257,7 @@ class Emitter {
   void finish_reduction(const Accumulator& accumulator) {
     const Value& value = kernel_.values[accumulator.id];
     const auto combine = [&](const Term& a, const Term& b) {
-      return apply_function(function_of(value.reduction), accumulator.dtype, std::array{a, b});
+      return apply_function(ir::function_of(value.reduction), accumulator.dtype, std::array{a, b});
     };
     Term total = read(accumulator, 0);
     for (int copy = 1; copy < std::ssize(accumulator.variables); ++copy) total = combine(total, read(accumulator, copy));

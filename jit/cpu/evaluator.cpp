@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ir/graph/builder.h"
 #include "jit/cpu/functions.h"
 #include "runtime/core/view.h"
 
@@ -165,7 +166,7 @@ Term Evaluator::accumulate(Reduction reduction, const Term& total, DType dtype, 
     return multiply_add(factors[0], factors[1], total);
   }
   const std::array operands{convert(value(id), kernel_.values[id].dtype, dtype), total};
-  return apply_function(function_of(reduction), dtype, operands);
+  return apply_function(ir::function_of(reduction), dtype, operands);
 }
 
 }  // namespace weft::jit

@@ -187,11 +187,6 @@ Term apply_function(Function function, DType dtype, std::span<const Term> operan
   // clang-format on
 }
 
-Function function_of(Reduction reduction) {
-  constexpr std::array kFunctions{Function::Add, Function::Multiply, Function::Maximum, Function::Minimum};
-  return kFunctions.at(static_cast<size_t>(reduction));
-}
-
 Term identity_of(Reduction reduction, DType dtype, Code& code) {
   const Element element = register_element(dtype);
   const Term zero = is_floating(dtype) ? code.real(0, element) : code.integer(0, element);

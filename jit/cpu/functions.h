@@ -10,7 +10,6 @@ namespace weft::jit {
 // the caller rounds.
 Term apply_function(runtime::Function function, DType dtype, std::span<const Term> operands);
 
-runtime::Function function_of(runtime::Reduction reduction);
 Term identity_of(runtime::Reduction reduction, DType dtype, Code& code);
 
 }  // namespace weft::jit

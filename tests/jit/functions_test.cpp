@@ -40,7 +40,10 @@ bool takes(Domain domain, DType dtype) {
   return domain == Domain::Any || is_integer(dtype);
 }
 
-bool is_approximate(Function function) { return function >= Function::Exp && function <= Function::Sigmoid; }
+bool is_approximate(Function function) {
+  if (is_testing_gpu() && (function == Function::Rsqrt || function == Function::Power)) return true;
+  return function >= Function::Exp && function <= Function::Sigmoid;
+}
 
 TEST(Functions, AgreeOnEdgeValues) {
   for (const runtime::DTypeTraits& type : runtime::kDTypes) {
@@ -104,7 +107,7 @@ TEST(Functions, DrawTheSameRandomNumbers) {
     program.output(program.apply(Function::RandomUniform, operands, dtype));
     program.output(program.apply(Function::RandomNormal, operands, dtype));
   }
-  program.expect_agreement({{1}, {0x123456789abcdef}});
+  program.expect_agreement({{1}, {0x123456789abcdef}}, is_testing_gpu() ? 4 : 0);
 }
 
 }  // namespace

@@ -55,7 +55,9 @@ WEFT_DEVICE To convert(From x) {
     asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(static_cast<float32>(widen(x))));
     return narrow;
   } else if constexpr (is_floating<From> && !is_floating<To> && !is_same<To, bool>) {
-    return static_cast<To>(static_cast<int64>(widen(x)));
+    // What does not fit becomes the lowest integer, as on the CPU.
+    const Wide<From> wide = widen(x);
+    return static_cast<To>(fabs(wide) < Wide<From>(0x1p63) ? static_cast<int64>(wide) : -0x7fffffffffffffff - 1);
   } else {
     return static_cast<To>(widen(x));
   }

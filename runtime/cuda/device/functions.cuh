@@ -170,7 +170,7 @@ template <typename T>
 WEFT_DEVICE T random_normal(int64 index, int64 seed, int64 stream) {
   const PhiloxBlock block = philox(index, seed, stream);
   const T radius = ::sqrt(mul(T{-2}, ::log(sub(T{1}, to_unit_interval<T>(block.first)))));
-  return mul(radius, ::cospi(mul(T{2}, to_unit_interval<T>(block.second))));
+  return mul(radius, ::cos(mul(T(6.283185307179586), to_unit_interval<T>(block.second))));
 }
 
 }  // namespace op
