@@ -6,11 +6,17 @@ namespace weft::ptx {
 namespace {
 
 constexpr uint64_t kThreadBits = 0x3ff;
-constexpr uint64_t kManyLanes = 1 << 10;  // read it
+constexpr uint64_t kManyLanes = 1 << 10;  // read it, or updated it atomically
 constexpr uint64_t kManyWarps = 1 << 11;
 constexpr uint64_t kAtomic = 1 << 12;
 constexpr uint64_t kInFlight = 1 << 13;
-constexpr int kTimeShift = 14;
+constexpr uint64_t kHiddenWrite = 1 << 14;  // kept in place of a read, so that an atomic update does not hide it
+constexpr int kTimeShift = 15;
+
+uint64_t with_others(uint64_t earlier, uint64_t now) {
+  const bool is_one_warp = (earlier & kManyWarps) == 0 && ((earlier ^ now) & kThreadBits) < kLanes;
+  return now | (is_one_warp ? kManyLanes : kManyWarps);
+}
 
 [[noreturn]] void fail_access(const Warp& warp, int lane, uint32_t address, std::string_view problem) {
   const std::vector<SharedRegion>& regions = warp.block->launch.program->shared_regions;
@@ -70,15 +76,19 @@ inline SharedMemory::Cell SharedMemory::touch(const Warp& warp, int lane, uint32
   const uint32_t thread = warp.thread(lane);
   const Stamp now = time_ << kTimeShift | thread;
   if constexpr (kUse == Use::FinishCopy) return {now, cell.read};
+  const bool follows_write = is_ordered(cell.write, thread);
   const bool are_both_atomic = kUse == Use::Atomic && (cell.write & kAtomic) != 0;
-  if (!are_both_atomic && !is_ordered(cell.write, thread)) fail_race(warp, lane, address, cell.write, "wrote");
+  if (!follows_write && !are_both_atomic) fail_race(warp, lane, address, cell.write, "wrote");
   if constexpr (kUse == Use::Read || kUse == Use::ReadPadding) {
-    if (is_ordered(cell.read, thread)) return {cell.write, now};
-    const bool is_one_warp = (cell.read & kManyWarps) == 0 && (cell.read & kThreadBits) / kLanes == warp.index;
-    return {cell.write, now | (is_one_warp ? kManyLanes : kManyWarps)};
+    return {cell.write, is_ordered(cell.read, thread) ? now : with_others(cell.read, now)};
   } else {
-    if (!is_ordered(cell.read, thread)) fail_race(warp, lane, address, cell.read, "read");
-    return {now | (kUse == Use::Atomic ? kAtomic : 0) | (kUse == Use::StartCopy ? kInFlight : 0), cell.read};
+    if (!is_ordered(cell.read, thread))
+      fail_race(warp, lane, address, cell.read, (cell.read & kHiddenWrite) != 0 ? "wrote" : "read");
+    if (kUse == Use::Atomic) {
+      return {kAtomic | (follows_write ? now : with_others(cell.write, now)),
+              are_both_atomic ? cell.read : std::max(cell.read, cell.write | kHiddenWrite)};
+    }
+    return {now | (kUse == Use::StartCopy ? kInFlight : 0), cell.read};
   }
 }
 
