@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 #include <nvrtc.h>
 
+#include <vector>
+
 #include "runtime/cuda/gpu.h"
 #include "runtime/cuda/toolkit/shared_library.h"
 
@@ -60,7 +62,9 @@ std::string compile_with_nvrtc(const std::string& source, int architecture) {
   const absl::Cleanup destroy = [&] { nvrtc().nvrtcDestroyProgram(&program); };
   const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
   // --minimal leaves out textures and the device runtime, which saves a fifth of a small kernel's time.
-  const std::array options{target.c_str(), "--std=c++17", "--minimal", "--generate-line-info"};
+  std::vector options{target.c_str(), "--std=c++17", "--minimal", "--generate-line-info"};
+  // From 12.9 on, NVRTC would store each cubin a second time, through the driver's private interface.
+  if (CUDA_VERSION >= 12090) options.push_back("--no-cache");
   const nvrtcResult result = nvrtc().nvrtcCompileProgram(program, options.size(), options.data());
   if (result != NVRTC_SUCCESS) {
     throw CudaError(fmt::format("NVRTC {} cannot compile a kernel for sm_{} ({}):\n{}", nvrtc_version(), architecture,
