@@ -13,6 +13,7 @@
 #include "runtime/cuda/gpu.h"
 #include "runtime/cuda/toolkit/driver.h"
 #include "runtime/cuda/toolkit/nccl/communicators.h"
+#include "runtime/cuda/toolkit/staging.h"
 
 namespace weft::runtime::cuda {
 namespace {
@@ -116,6 +117,7 @@ class NcclCourier final : public Courier {
   struct Lane {
     CUcontext context = nullptr;
     CUstream stream = nullptr;
+    std::optional<Staging> staging;
   };
 
   void run() {
@@ -174,12 +176,13 @@ class NcclCourier final : public Courier {
     shipment.stage = Shipment::Stage::Enqueued;
   }
 
-  // A copy to pageable memory blocks, so it starts only when nothing lies before it that would need watching.
+  // The copy blocks, so it starts only when nothing lies before it that would need watching.
   void download(Shipment& shipment, CUstream stream) {
     WEFT_CUDA(cuStreamWaitEvent, stream, shipment.ready, 0);
     watch_until([&] { return enqueued_ == 0 && is_reached(driver().cuStreamQuery(stream), "cuStreamQuery"); });
-    WEFT_CUDA(cuMemcpyDtoHAsync, shipment.host_copy, on_device(shipment.input.data()), shipment.input.size(), stream);
-    WEFT_CUDA(cuStreamSynchronize, stream);
+    std::optional<Staging>& staging = lanes_[shipment.gpu_index].staging;
+    if (!staging) staging.emplace(stream);
+    staging->download(shipment.host_copy, shipment.input.data(), shipment.input.size());
     finish_first();
   }
 
