@@ -60,29 +60,30 @@ void SharedMemory::synchronize_lanes(const Warp& warp, LaneMask lanes) {
   }
 }
 
-inline bool SharedMemory::is_ordered(Stamp earlier, uint32_t thread) const {
-  const uint64_t time = earlier >> kTimeShift;
-  if ((earlier & kInFlight) != 0) return time < block_time_;
-  if (time < barrier_time_) return true;
+[[gnu::always_inline]] inline bool SharedMemory::is_ordered(Stamp earlier, uint32_t thread, const Stamps& stamps) const {
+  if ((earlier & kInFlight) != 0) return earlier < stamps.block;
+  if (earlier < stamps.barrier) return true;
   const uint32_t other = earlier & kThreadBits;
   if ((earlier & kManyWarps) != 0 || other / kLanes != thread / kLanes) return false;
   if (other == thread && (earlier & kManyLanes) == 0) return true;
+  const uint64_t time = earlier >> kTimeShift;
   const WarpTimes& times = warp_times_[thread / kLanes];
   return time < times.all || time < times.pairs[thread % kLanes][other % kLanes];
 }
 
 template <Use kUse>
-inline SharedMemory::Cell SharedMemory::touch(const Warp& warp, int lane, uint32_t address, Cell cell) const {
-  const uint32_t thread = warp.thread(lane);
-  const Stamp now = time_ << kTimeShift | thread;
+[[gnu::always_inline]] inline SharedMemory::Cell SharedMemory::touch(const Warp& warp, int lane, uint32_t address, Cell cell,
+                                                                     const Stamps& stamps) const {
+  const Stamp now = stamps.now + lane;
+  const uint32_t thread = now & kThreadBits;
   if constexpr (kUse == Use::FinishCopy) return {now, cell.read};
-  const bool follows_write = is_ordered(cell.write, thread);
+  const bool follows_write = is_ordered(cell.write, thread, stamps);
   const bool are_both_atomic = kUse == Use::Atomic && (cell.write & kAtomic) != 0;
   if (!follows_write && !are_both_atomic) fail_race(warp, lane, address, cell.write, "wrote");
   if constexpr (kUse == Use::Read || kUse == Use::ReadPadding) {
-    return {cell.write, is_ordered(cell.read, thread) ? now : with_others(cell.read, now)};
+    return {cell.write, is_ordered(cell.read, thread, stamps) ? now : with_others(cell.read, now)};
   } else {
-    if (!is_ordered(cell.read, thread))
+    if (!is_ordered(cell.read, thread, stamps))
       fail_race(warp, lane, address, cell.read, (cell.read & kHiddenWrite) != 0 ? "wrote" : "read");
     if (kUse == Use::Atomic) {
       return {kAtomic | (follows_write ? now : with_others(cell.write, now)),
@@ -95,32 +96,39 @@ inline SharedMemory::Cell SharedMemory::touch(const Warp& warp, int lane, uint32
 template <Use kUse>
 void SharedMemory::locate_each(const Warp& warp, LaneMask lanes, const uint32_t* addresses, uint32_t offset, uint32_t bytes,
                                std::byte** places) {
-  for_each_lane(lanes, [&](int lane) {
+  // Copies, which the compiler need not read again after each store.
+  const std::span<const SharedRegion> regions = regions_;
+  std::byte* const storage = storage_.data();
+  Cell* const cells = cells_.data();
+  const int cell_bits = cell_bits_;
+  const Stamps stamps{block_time_ << kTimeShift, barrier_time_ << kTimeShift, time_ << kTimeShift | warp.thread(0)};
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const int lane = std::countr_zero(lanes);
     const uint32_t address = addresses[lane] + offset;
     const size_t index = address >> kSharedRegionBits;
-    const SharedRegion& region = regions_[index < regions_.size() ? index : 0];
+    const SharedRegion& region = regions[index < regions.size() ? index : 0];
     if (uint64_t{address - region.address} + bytes > region.bytes) fail_access(warp, lane, address, "is out of bounds");
     if ((address & (bytes - 1)) != 0) fail_access(warp, lane, address, "is misaligned, for all that its declaration promises");
     const uint32_t start = address - region.address + region.start;
-    places[lane] = storage_.data() + start;
+    places[lane] = storage + start;
 
     // The cells of one access nearly always have one history.
-    Cell* cell = &cells_[start >> cell_bits_];
-    Cell* const end = cell + (bytes >> cell_bits_);
+    Cell* cell = cells + (start >> cell_bits);
+    Cell* const end = cell + (bytes >> cell_bits);
     Stamp latest_write = 0;
-    while (cell != end) {
+    do {
       const Cell before = *cell;
-      const Cell after = touch<kUse>(warp, lane, address, before);
+      const Cell after = touch<kUse>(warp, lane, address, before, stamps);
       latest_write = std::max(latest_write, before.write);
       do {
         *cell++ = after;
       } while (cell != end && *cell == before);
-    }
+    } while (cell != end);
     // The compiler may widen a load over padding, so only one that finds nothing written is wrong for sure.
-    if ((kUse == Use::Read || kUse == Use::Atomic) && latest_write >> kTimeShift < block_time_) {
+    if ((kUse == Use::Read || kUse == Use::Atomic) && latest_write < stamps.block) {
       fail_access(warp, lane, address, "is read uninitialized");
     }
-  });
+  }
 }
 
 void SharedMemory::locate(const Warp& warp, LaneMask lanes, const uint32_t* addresses, uint32_t offset, uint32_t bytes, Use use,

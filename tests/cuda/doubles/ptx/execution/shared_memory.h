@@ -38,6 +38,11 @@ class SharedMemory {
     Stamp read = 0;
     bool operator==(const Cell&) const = default;
   };
+  struct Stamps {
+    Stamp block;    // its start
+    Stamp barrier;  // the latest
+    Stamp now;      // for the running warp's first lane
+  };
   // When the lanes of a warp were last ordered: all of them, and each pair.
   struct WarpTimes {
     uint64_t all = 0;
@@ -48,8 +53,8 @@ class SharedMemory {
   void locate_each(const Warp& warp, LaneMask lanes, const uint32_t* addresses, uint32_t offset, uint32_t bytes,
                    std::byte** places);
   template <Use kUse>
-  Cell touch(const Warp& warp, int lane, uint32_t address, Cell cell) const;
-  bool is_ordered(Stamp earlier, uint32_t thread) const;
+  Cell touch(const Warp& warp, int lane, uint32_t address, Cell cell, const Stamps& stamps) const;
+  bool is_ordered(Stamp earlier, uint32_t thread, const Stamps& stamps) const;
 
   std::vector<SharedRegion> regions_;
   std::vector<std::byte> storage_;

@@ -12,24 +12,33 @@ namespace {
 // Warps and blocks run one after another, so one that spins until another has written something would never end.
 constexpr uint64_t kMostBranches = uint64_t{1} << 28;
 
+LaneMask lanes_equal_to(const uint32_t* values, uint32_t wanted) {
+  LaneMask mask = 0;
+  for (int lane = 0; lane < kLanes; lane += 8) {
+    const __m256i equal =
+        _mm256_cmpeq_epi32(_mm256_load_si256(reinterpret_cast<const __m256i*>(values + lane)), _mm256_set1_epi32(int(wanted)));
+    mask |= LaneMask(_mm256_movemask_ps(_mm256_castsi256_ps(equal))) << lane;
+  }
+  return mask;
+}
+
 // The active lanes whose partners have all arrived or exited.
 LaneMask ready_lanes(const Warp& warp, const Instruction& instruction) {
   const uint32_t* masks = warp.lanes<uint32_t>(instruction.last_operand());
-  uint32_t common = kAllLanes;
-  for (int lane = 0; lane < kLanes; ++lane) common &= masks[lane];
-  if (common == kAllLanes && warp.active == warp.alive) return warp.active;
-
   LaneMask ready = 0;
-  for_each_lane(warp.active, [&](int lane) {
+  for (LaneMask rest = warp.active; rest != 0;) {
+    const int lane = std::countr_zero(rest);
     const LaneMask mask = masks[lane];
-    if ((mask >> lane & 1) == 0) warp.fail(lane, fmt::format("the mask {:#010x} lacks the calling lane", mask));
-    if ((ready >> lane & 1) != 0 || (mask & warp.alive & ~warp.active) != 0) return;
-    for_each_lane(mask & warp.active, [&](int other) {
-      if (masks[other] == mask) return;
+    const LaneMask alike = lanes_equal_to(masks, mask) & warp.active;
+    rest &= ~alike;
+    for_each_lane(alike & ~mask,
+                  [&](int other) { warp.fail(other, fmt::format("the mask {:#010x} lacks the calling lane", mask)); });
+    if ((mask & warp.alive & ~warp.active) != 0) continue;
+    for_each_lane(mask & warp.active & ~alike, [&](int other) {
       warp.fail(lane, fmt::format("the mask {:#010x} names lane {}, whose own is {:#010x}", mask, other, masks[other]));
     });
-    ready |= mask & warp.active;
-  });
+    ready |= alike;
+  }
   return ready;
 }
 

@@ -38,7 +38,7 @@ struct PendingCopy {
 };
 
 template <typename Visit>
-void for_each_lane(LaneMask lanes, Visit visit) {
+[[gnu::always_inline]] inline void for_each_lane(LaneMask lanes, Visit visit) {
   for (; lanes != 0; lanes &= lanes - 1) visit(std::countr_zero(lanes));
 }
 
@@ -53,6 +53,7 @@ struct Warp {
   std::vector<Path> paths;
   std::vector<PendingCopy> copies;
   std::array<uint32_t, kLanes> committed_groups{};
+  Row spare[2];
 
   // T is uint32_t or uint64_t.
   template <typename T>
@@ -62,17 +63,17 @@ struct Warp {
 
   // Sets the active lanes. Those that have exited may be overwritten too.
   template <typename T>
-  void write(Operand operand, const T (&values)[kLanes]) {
-    if (active == alive) [[likely]] {
-      std::memcpy(banks[0] + operand, values, sizeof(values));
-    } else {
-      blend(lanes<T>(operand), values);
-    }
+  [[gnu::always_inline]] void write(Operand operand, const T (&values)[kLanes]) {
+    // If the address of `values` escaped, the compiler would not vectorize the loop that fills it.
+    T* const to = reinterpret_cast<T*>(banks[0] + operand);
+    const bool is_whole = active == alive;
+    std::memcpy(is_whole ? to : reinterpret_cast<T*>(spare), values, sizeof(values));
+    if (!is_whole) blend(to, reinterpret_cast<const T*>(spare));
   }
   void blend(uint32_t* to, const uint32_t* values) const;
   void blend(uint64_t* to, const uint64_t* values) const;
   template <typename T>
-  void broadcast(Operand operand, T value) {
+  [[gnu::always_inline]] void broadcast(Operand operand, T value) {
     T values[kLanes];
     for (T& lane : values) lane = value;
     write(operand, values);
