@@ -7,58 +7,148 @@
 namespace weft {
 namespace {
 
-CommandLine wrong_call(const std::string& message) {
-  std::fprintf(stderr, "weft: %s\nRun `weft --help` for the commands, or `weft run --help` for the options.\n", message.c_str());
+using Command = CommandLine::Command;
+using Words = std::vector<std::string>;
+
+constexpr int kMostRanksOrThreads = 4096;
+
+CommandLine wrong_call(const std::string& message, const std::string& command) {
+  std::fprintf(stderr, "weft: %s\nRun `weft --help` for the commands, or `weft %s --help` for the options.\n", message.c_str(),
+               command.c_str());
   return {.exit_status = kWrongCall};
 }
 
-CommandLine not_built(const std::string& what) { return wrong_call(what + " is not available in this version"); }
+class HelpFormatter final : public CLI::Formatter {
+ public:
+  HelpFormatter() { column_width(24); }
+
+  std::string make_usage(const CLI::App* command, std::string name) const override {
+    const std::string& word = command->get_name();
+    if (word == "weft") return "Usage: weft [COMMAND] [OPTIONS] [FILE [ARGS]]\n";
+    if (word == "info") return "Usage: " + name + "\n";
+    return "Usage: " + name + " [OPTIONS]" +
+           (word == "repl"    ? ""
+            : word == "build" ? " FILE -o libNAME.so [ARGS]"
+                              : " FILE [ARGS]") +
+           "\n";
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_option_text().empty() ? "" : " " + option->get_option_text();
+  }
+};
+
+void add_path(CLI::App& command, const char* name, const char* placeholder, std::string& path, const char* description) {
+  command.add_option(name, path, description)->option_text(placeholder)->check([](const std::string& given) {
+    return given.empty() ? "the path is empty" : "";
+  });
+}
+
+CLI::App& add_running_command(CLI::App& program, const char* name, const char* description, RunOptions& options) {
+  CLI::App& command = *program.add_subcommand(name, description);
+  command.add_option("-n", options.ranks, "Start N ranks on this machine")
+      ->option_text("N")
+      ->check(CLI::Range(1, kMostRanksOrThreads));
+  command.add_option("--device", options.device, "The default device; each rank takes the GPU of its local rank")
+      ->option_text("cpu|cuda")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+  command.add_option("--threads", options.threads, "Threads for tensor work; by default, the cores divided among local ranks")
+      ->option_text("N")
+      ->check(CLI::Range(1, kMostRanksOrThreads));
+  command.add_flag("--eager", options.eager, "Make weft.compile compile nothing");
+  command.add_flag("--verify", options.verify, "Check each generated kernel against the eager ops");
+  command.add_option("--timeout", options.timeout_seconds, "The longest wait in a collective; by default 600")
+      ->option_text("SECONDS")
+      ->check(CLI::PositiveNumber);
+  return command;
+}
+
+void describe_commands(CLI::App& program, CommandLine& result) {
+  program.formatter(std::make_shared<HelpFormatter>());
+  program.set_help_flag("-h,--help", "Show this help");
+  program.set_version_flag("--version", "weft " WEFT_VERSION, "Show the version");
+  CLI::App& run = add_running_command(program, "run", "Run a script", result.options);
+  add_running_command(program, "repl", "Open the interactive prompt", result.options);
+  CLI::App& explain = add_running_command(
+      program, "explain", "Run a script, then report its graphs, breaks, kernels, collectives and time", result.options);
+  CLI::App& build = add_running_command(program, "build", "Compile a script's exports into a shared library", result.options);
+  program.add_subcommand("info", "Show the version and what Weft found on this machine");
+  for (CLI::App* command : {&run, &explain}) {
+    add_path(*command, "--profile", "OUT.json", result.options.profile, "Write a Perfetto timeline of kernels and collectives");
+  }
+  add_path(explain, "--html", "OUT", result.html_path, "Write the report as a page");
+  add_path(explain, "--emit", "DIR", result.emit_folder, "Write each graph, and each kernel as LLVM IR and as CUDA C++");
+  add_path(build, "-o", "libNAME.so", result.library_path, "The library to write, with NAME.h beside it; may follow FILE");
+  program.footer(
+      "`weft FILE [ARGS]` is short for `weft run FILE [ARGS]`, and `weft` alone for `weft repl`.\n"
+      "`weft COMMAND --help` lists a command's options.");
+}
+
+// Where the words that follow a command's options begin. They are taken as they were written, since CLI11 gives `--` and
+// `[a,b]` meanings of its own.
+size_t end_of_options(const CLI::App& command, const Words& words, size_t position) {
+  while (position < words.size() && words[position].starts_with('-') && words[position] != "--") {
+    const CLI::Option* option = command.get_option_no_throw(words[position++]);
+    if (option != nullptr && option->get_items_expected_min() > 0 && position < words.size()) ++position;
+  }
+  return position;
+}
+
+// Null where there is none of this name.
+CLI::App* find_command(CLI::App& program, const std::string& name) {
+  const auto found = program.get_subcommands([&](CLI::App* command) { return command->get_name() == name; });
+  return found.empty() ? nullptr : found[0];
+}
+
+// With no command, the options are those of `run` where a file follows them, and else those of the prompt.
+void supply_command(CLI::App& program, Words& words) {
+  const std::string first = words.empty() ? "" : words[0];
+  if (first == "-h" || first == "--help" || first == "--version" || find_command(program, first) != nullptr) return;
+  const bool has_file = end_of_options(*find_command(program, "run"), words, 0) < words.size();
+  words.insert(words.begin(), has_file ? "run" : "repl");
+}
+
+// Where no -o came before the file, the first that follows it is ours and not the script's.
+void take_late_output(CommandLine& result) {
+  if (!result.library_path.empty() || result.script.empty()) return;
+  const auto flag = std::find(result.script.begin() + 1, result.script.end(), "-o");
+  if (result.script.end() - flag < 2) return;
+  result.library_path = flag[1];
+  result.script.erase(flag, flag + 2);
+}
+
+CommandLine complete(CommandLine result, const std::string& name) {
+  if (name == "repl" || name == "info") {
+    if (!result.script.empty()) return wrong_call(name + " takes no file, but was given '" + result.script[0] + "'", name);
+    result.command = name == "repl" ? Command::Repl : Command::Info;
+    result.script = {""};
+    return result;
+  }
+  if (result.script.empty()) return wrong_call(name + " needs the FILE to run", name);
+  result.command = name == "run" ? Command::Run : name == "explain" ? Command::Explain : Command::Build;
+  if (result.command != Command::Build) return result;
+  take_late_output(result);
+  return result.library_path.empty() ? wrong_call("build needs -o libNAME.so, the library to write", name) : result;
+}
 
 }  // namespace
 
-CommandLine parse_command_line(std::vector<std::string> given) {
-  const std::string first = given.empty() ? "repl" : given[0];
-  if (first == "repl" || first == "explain" || first == "build") return not_built("`weft " + first + "`");
-  if (first != "run" && first != "info" && first != "-h" && first != "--help" && first != "--version")
-    given.insert(given.begin(), "run");
-
+CommandLine parse_command_line(Words given) {
   CommandLine result;
-  std::string profile;
   CLI::App program("Weft: a tensor language with Python's syntax and PyTorch's meaning.", "weft");
-  program.set_version_flag("--version", "weft " WEFT_VERSION);
-  program.footer("`weft FILE [ARGS]` is short for `weft run FILE [ARGS]`.");
-  CLI::App& run = *program.add_subcommand("run", "Run a script")->positionals_at_end();
-  run.add_option("--device", result.options.device, "The default device")->check(CLI::IsMember({"cpu", "cuda"}));
-  run.add_option("--threads", result.options.threads, "Threads for tensor work; by default, the cores divided among local ranks")
-      ->check(CLI::Range(1, 4096));
-  run.add_flag("--eager", result.options.eager, "Make weft.compile compile nothing");
-  run.add_flag("--verify", result.options.verify, "Check each generated kernel against the eager ops");
-  run.add_option("-n", result.options.ranks, "Start this many ranks on this machine")->check(CLI::Range(1, 4096));
-  run.add_option("--timeout", result.options.timeout_seconds, "The longest wait in a collective, in seconds; by default 600")
-      ->check(CLI::PositiveNumber);
-  const CLI::Option* profile_option = run.add_option("--profile", profile)->group("");
-  run.add_option("FILE", result.script, "The script, and then its arguments");
-  const CLI::App& info = *program.add_subcommand("info", "Show the version and what Weft found on this machine");
-
-  // The script's arguments are taken as they were written, since CLI11 gives `--` and `[a,b]` meanings of its own.
-  size_t script = given[0] == "run" ? 1 : given.size();
-  while (script < given.size() && given[script].starts_with('-')) {
-    const CLI::Option* option = run.get_option_no_throw(given[script++]);
-    if (option != nullptr && option->get_items_expected_min() > 0 && script < given.size()) ++script;
-  }
-  const auto script_start = given.begin() + static_cast<ptrdiff_t>(script);
+  describe_commands(program, result);
+  supply_command(program, given);
+  const CLI::App* command = find_command(program, given[0]);
+  auto rest = given.begin() + static_cast<ptrdiff_t>(command != nullptr ? end_of_options(*command, given, 1) : 1);
   try {
-    program.parse(std::vector<std::string>(std::make_reverse_iterator(script_start), given.rend()));
+    program.parse(Words(std::make_reverse_iterator(rest), given.rend()));
   } catch (const CLI::Success& request) {
     return {.exit_status = program.exit(request)};
   } catch (const CLI::ParseError& error) {
-    return wrong_call(error.what());
+    return wrong_call(error.what(), command != nullptr ? given[0] : "run");
   }
-  result.script.assign(script_start, given.end());
-  if (profile_option->count() > 0) return not_built("--profile");
-  if (!info.parsed() && result.script.empty()) return wrong_call("run needs the FILE to run");
-  result.command = info.parsed() ? CommandLine::Command::Info : CommandLine::Command::Run;
-  return result;
+  if (rest != given.end() && *rest == "--") ++rest;
+  result.script.assign(rest, given.end());
+  return complete(std::move(result), given[0]);
 }
 
 }  // namespace weft

@@ -20,11 +20,16 @@ struct RunOptions {
   double timeout_seconds = 600;
   bool eager = false;
   bool verify = false;
+  // Where the timeline goes, or empty.
+  std::string profile;
 };
 
 struct CommandLine {
   enum class Command : uint8_t {
     Run,
+    Repl,
+    Explain,
+    Build,
     Info,
     Exit,  // help, the version or an error has been printed
   };
@@ -32,8 +37,13 @@ struct CommandLine {
   Command command = Command::Exit;
   int exit_status = 0;
   RunOptions options;
-  // The script's path and then its arguments, as in `sys.argv`.
+  // The script's path and then its arguments, as in `sys.argv`. At the prompt, one empty word.
   std::vector<std::string> script;
+  // Of `weft explain`. Empty where they were not given.
+  std::string html_path;
+  std::string emit_folder;
+  // Of `weft build`.
+  std::string library_path;
 };
 
 // `given` leaves out the program's name.

@@ -1,0 +1,18 @@
+#include "frontend/command/hooks.h"
+
+namespace weft {
+
+ScriptHooks make_hooks(const CommandLine& command_line) {
+  std::vector<HookMaker> makers;
+  // `weft build`
+
+  // `weft explain` and `--profile`
+
+  ScriptHooks hooks;
+  for (const HookMaker make : makers) {
+    if (std::unique_ptr<ScriptHook> hook = make(command_line)) hooks.push_back(std::move(hook));
+  }
+  return hooks;
+}
+
+}  // namespace weft
