@@ -110,7 +110,8 @@ TEST(Execution, DivergesAndMeetsAgain) {
         for (int n = t + 1; n != 1; ++steps) n = n % 2 ? 3 * n + 1 : n / 2;
         int extra;
         asm("{ .reg .b32 x; table: .branchtargets A, B, C; brx.idx %1, table;"
-            "A: mov.b32 x, 1000; bra D; B: mov.b32 x, 2000; bra D; C: mov.b32 x, 3000; D: mov.b32 %0, x; }" : "=r"(extra) : "r"(t % 3));
+            "A: mov.b32 x, 1000; bra D; B: mov.b32 x, 2000; bra D; C: mov.b32 x, 3000; D: mov.b32 %0, x; }"
+            : "=r"(extra) : "r"(t % 3));
         out[t] = __shfl_xor_sync(~0U, steps, 1) + extra;
       })",
       shape(1, 96), out);

@@ -125,7 +125,8 @@ TEST(Instructions, Conversions) {
   X(a / 7) X(int64_t(a) / -10) X(uint32_t(a) / uint32_t(b | 1)) X(int(a) / (int(b >> 40) + 1)) X(int(a) % (int(b >> 50) + 1)) \
   X(short(a) / (short(b) | 1)) X(uint8_t(a) % (uint8_t(b) | 1)) X(int(a) % 13) X(a << b % 64) X(int64_t(a) >> b % 64)        \
   X(int(a) >> b % 32) X(int64_t(int(a)) * int(b)) X(int8_t(a) < int8_t(b)) X(int64_t(a) >= int64_t(b)) X(a < b ? a : b)      \
-  X(~a ^ (b & a >> 3)) X(a << 13 | a >> 51) X(uint64_t(double(a >> 1))) X(int64_t(float(int64_t(a) >> 1))) X(int64_t(float(uint32_t(a))))
+  X(~a ^ (b & a >> 3)) X(a << 13 | a >> 51) X(uint64_t(double(a >> 1))) X(int64_t(float(int64_t(a) >> 1))) \
+  X(int64_t(float(uint32_t(a))))
 // clang-format on
 #define AS_TEXT(expression) "*out++ = " #expression ";"
 #define AS_VALUE(expression) static_cast<uint64_t>(expression),

@@ -25,7 +25,7 @@ constexpr const char* kProduct = R"(
       for (int i = 0; i < 2; ++i) b[i] = pack(bs[2 * i], bs[2 * i + 1]);
     } else {
       // With low bits that must not count.
-      for (int i = 0; i < 4; ++i) a[i] = __float_as_uint(A[(i % 2 ? group + 8 : group) * K + (i < 2 ? member : member + 4)]) | 0x1fff;
+      for (int i = 0; i < 4; ++i) a[i] = __float_as_uint(A[(group + i % 2 * 8) * K + (i < 2 ? member : member + 4)]) | 0x1fff;
       for (int i = 0; i < 2; ++i) b[i] = __float_as_uint(B[(i == 0 ? member : member + 4) * 8 + group]) | 0x1fff;
     }
     const auto c = [&](int i) -> float& { return C[(i < 2 ? group : group + 8) * 8 + member * 2 + (i & 1)]; };
@@ -65,7 +65,8 @@ TEST(Matrices, TilesLoadByRowsAndByColumns) {
         unsigned* r = all + 8 * t;
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
                      : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3]) : "r"(row) : "memory");
-        asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0,%1}, [%2];" : "=r"(r[4]), "=r"(r[5]) : "r"(t < 16 ? row : 1));
+        asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0,%1}, [%2];"
+                     : "=r"(r[4]), "=r"(r[5]) : "r"(t < 16 ? row : 1));
         asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(r[6]) : "r"(r[2]));
         __syncwarp();
         asm volatile("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%1};" :: "r"(row), "r"(r[3]) : "memory");

@@ -95,7 +95,8 @@ TEST(Strictness, UninitializedSharedMemory) {
 
 TEST(Strictness, AsynchronousCopyBeforeItsWait) {
   const std::string copy = R"(volatile __shared__ int a[32];
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" :: "r"(unsigned(__cvta_generic_to_shared((int*)a + t))), "l"(p + t));)";
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;"
+                 :: "r"(unsigned(__cvta_generic_to_shared((int*)a + t))), "l"(p + t));)";
   const std::string commit = R"(asm volatile("cp.async.commit_group;");)";
   const std::string wait = R"(asm volatile("cp.async.wait_group 0;");)";
   expect_failure(copy + commit + "__syncthreads(); p[t] = a[t];", "has not been waited for");
