@@ -50,10 +50,9 @@ bool locate_together(const Warp& warp, const uint64_t* bases, uint32_t bytes, Us
   const uint64_t span = step * (kLanes - 1) + bytes;
   places.lanes[0] = global.locate(warp, first, span, use);
   if (places.lanes[0] == nullptr) return false;
-  if (global.is_contested(first, span, use)) {
-    if (use == Use::Read) return false;
-    places.contested = kAllLanes;
-  }
+  // Asked as a read first, which claims nothing: perhaps only some of the lanes are contested.
+  if (use != Use::Atomic && global.is_contested(first, span, Use::Read)) return false;
+  if (use == Use::Write) global.is_contested(first, span, use);
   places.shape = step == 0 ? Places::Same : Places::Consecutive;
   return true;
 }

@@ -108,6 +108,7 @@ TEST(Strictness, AsynchronousCopyBeforeItsWait) {
 TEST(Strictness, RacesBetweenBlocks) {
   expect_failure("p[t] = blockIdx.x;", "another block of this launch wrote another value", shape(2, 32));
   EXPECT_EQ(failure_of("p[t] = t;", shape(2, 32)), "");
+  EXPECT_EQ(failure_of("p[blockIdx.x * 16 + t] = blockIdx.x * 16 + t + 1;", shape(2, 32)), "");
   expect_failure("p[blockIdx.x * 32 + t] = p[(1 - blockIdx.x) * 32 + t];", "another block of this launch wrote there",
                  shape(2, 32));
   EXPECT_EQ(failure_of("((char*)p)[2 * t + blockIdx.x] += 1;", shape(2, 32)), "");
