@@ -5,9 +5,7 @@ endif()
 
 set(doubles_folder ${CMAKE_CURRENT_BINARY_DIR}/lib)
 include_directories(SYSTEM ${CUDA_INCLUDE_DIRS})
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/doubles/ptx/CMakeLists.txt)
-  add_subdirectory(doubles/ptx)
-endif()
+add_subdirectory(doubles/ptx)
 
 # The double in doubles/<folder>, under the file name of the real library.
 function(weft_double folder name version)
@@ -23,6 +21,8 @@ endfunction()
 
 add_custom_target(cuda_doubles)
 weft_double(driver cuda 1 weft_ptx)
+weft_double(blas cublasLt 13 driver_double)
+set_source_files_properties(doubles/blas/product.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
 
 # A test, with the label `cuda`, whose programs find the doubles. The arguments are its command.
 function(weft_cuda_test name)

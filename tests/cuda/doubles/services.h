@@ -17,8 +17,9 @@ namespace weft::doubles::services {
 // A wrong call, which the real library answers with `status`. It is a violation, unless WEFT_DOUBLE_ERRORS is "return".
 void wrong_call(const char* status, const std::string& message);
 
-// Adds to one of the counts that WEFT_DOUBLE_LOG asks for.
+// These two write to the files that WEFT_DOUBLE_LOG asks for.
 void count(std::string_view name, uint64_t amount = 1);
+void log(std::string_view line);
 
 // One lock covers all three libraries. Everything below needs it.
 std::unique_lock<std::mutex> begin_call(const char* function);

@@ -54,11 +54,17 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream ha
     Stream& stream = usable_stream(handle);
     if (bytes == 0) return;
     require_device_range(current_context(), from, bytes);
+    const bool is_pageable = !is_pinned(to, bytes);
+    WEFT_INSIST(!is_pageable || !stream.capture, "the target of a captured copy, {}, is not pinned memory", to);
     enqueue(stream, "cuMemcpyDtoHAsync", [=](Stamp stamp) {
       services::count("downloads");
       services::count("downloaded_bytes", bytes);
       return begin_download(to, from, bytes, stamp);
     });
+    if (!is_pageable) return;
+    // The driver may or may not block here, so the caller has to be ready for both.
+    services::count("pageable_downloads");
+    wait_for(stream.queue.clock);
   });
 }
 

@@ -75,15 +75,18 @@ void allocate_pinned(void** host, size_t bytes) {
 
 }  // namespace
 
-void require_pinned(const void* host, size_t bytes) {
-  auto holder = pinned().sizes.upper_bound(address_of(host));
-  const bool is_pinned =
-      holder != pinned().sizes.begin() && (--holder, address_of(host) + bytes <= holder->first + holder->second);
-  WEFT_INSIST(is_pinned, "the {} bytes at {} are not all in one allocation of pinned memory", bytes, host);
+bool is_pinned(const void* host, size_t bytes) {
+  const auto after = pinned().sizes.upper_bound(address_of(host));
+  if (after == pinned().sizes.begin()) return false;
+  const auto [start, size] = *std::prev(after);
+  const uint64_t offset = address_of(host) - start;
+  WEFT_INSIST(offset >= size || bytes <= size - offset, "{} bytes at offset {} run past the end of {} pinned ones", bytes, offset,
+              size);
+  return offset < size;
 }
 
 services::Step begin_upload(uint64_t to, const void* from, size_t bytes, Stamp stamp) {
-  require_pinned(from, bytes);
+  WEFT_INSIST(is_pinned(from, bytes), "the source, {}, is not pinned memory", from);
   auto* host = static_cast<std::byte*>(const_cast<void*>(from));
   const auto upload = std::make_shared<Transfer>(Transfer{host, stamp, {host, host + bytes}, {host, host + bytes}});
   pinned().uploads.push_back(upload);
@@ -97,7 +100,6 @@ services::Step begin_upload(uint64_t to, const void* from, size_t bytes, Stamp s
 }
 
 services::Step begin_download(void* to, uint64_t from, size_t bytes, Stamp stamp) {
-  require_pinned(to, bytes);
   const auto download = std::make_shared<Transfer>(Transfer{static_cast<std::byte*>(to), stamp, Bytes(bytes), {}});
   poison(download->expected);
   write_host(download->host, download->expected);

@@ -6,7 +6,8 @@
 
 namespace weft::doubles {
 
-void require_pinned(const void* host, size_t bytes);
+// A violation if only some of the bytes are.
+bool is_pinned(const void* host, size_t bytes);
 
 // Each is called as its copy enters a stream.
 services::Step begin_upload(uint64_t to, const void* from, size_t bytes, Stamp stamp);

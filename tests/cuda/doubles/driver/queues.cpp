@@ -108,11 +108,16 @@ Clock clock_of(const Context& context) {
   return clock;
 }
 
+void wait_for(const Clock& clock) {
+  services::wait_until([clock] { return timeline().done.covers(clock); });
+}
+
 void synchronize(const Clock& clock) {
   services::count("synchronizations");
+  services::log(current_activity);
   // Other threads may change the original while this one waits.
   const Clock wanted = clock;
-  services::wait_until([&] { return timeline().done.covers(wanted); });
+  wait_for(wanted);
   let_host_see(wanted);
 }
 

@@ -35,6 +35,8 @@ const Clock& host_clock();
 // All that has been submitted in a context.
 Clock clock_of(const Context& context);
 
+// Blocks, and yet tells the host nothing.
+void wait_for(const Clock& clock);
 void synchronize(const Clock& clock);
 // Synchronizes if it returns true. Some of the time it returns false for work that is done, as a GPU that runs behind would.
 bool query(const Clock& clock);

@@ -13,17 +13,20 @@
 namespace weft::doubles {
 namespace {
 
+// Negative where no log is wanted.
+int open_log(const char* extension) {
+  const std::string folder = setting("WEFT_DOUBLE_LOG");
+  if (folder.empty()) return -1;
+  mkdir(folder.c_str(), 0777);
+  const int file =
+      open(fmt::format("{}/{}.{}", folder, getpid(), extension).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  WEFT_INSIST(file >= 0, "WEFT_DOUBLE_LOG names {}, where nothing can be written", folder);
+  return file;
+}
+
 // Each count is a line of fixed length that is rewritten in place, so the file is right however the process ends.
 class Counts {
  public:
-  Counts() {
-    const std::string folder = setting("WEFT_DOUBLE_LOG");
-    if (folder.empty()) return;
-    mkdir(folder.c_str(), 0777);
-    file_ = open(fmt::format("{}/{}.counts", folder, getpid()).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    WEFT_INSIST(file_ >= 0, "WEFT_DOUBLE_LOG names {}, where nothing can be written", folder);
-  }
-
   void add(std::string_view name, uint64_t amount) {
     if (file_ < 0) return;
     auto found = lines_.find(name);
@@ -40,7 +43,7 @@ class Counts {
     uint64_t value = 0;
   };
 
-  int file_ = -1;
+  int file_ = open_log("counts");
   std::map<std::string, Line, std::less<>> lines_;
 };
 
@@ -65,5 +68,10 @@ void services::wrong_call(const char* status, const std::string& message) {
 }
 
 void services::count(std::string_view name, uint64_t amount) { lasting<Counts>().add(name, amount); }
+
+void services::log(std::string_view line) {
+  static const int file = open_log("log");
+  if (file >= 0) dprintf(file, "%.*s\n", static_cast<int>(line.size()), line.data());
+}
 
 }  // namespace weft::doubles
