@@ -26,7 +26,7 @@ weft_library(lang weft::fmt weft::utf8proc weft::abseil)
 weft_library(runtime weft::fmt weft::abseil Threads::Threads m ${CMAKE_DL_LIBS})
 weft_library(ir weft_runtime)
 weft_library(jit weft_ir weft::llvm weft_device_code)
-weft_library(frontend weft_lang weft_jit weft_stdlib)
+weft_library(frontend weft_lang weft_jit weft_stdlib weft_report_page)
 set_source_files_properties(runtime/kernels/pointwise/libmvec_avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 set_source_files_properties(runtime/kernels/pointwise/libmvec_avx512.cpp PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512dq")
 file(GLOB collective_sources CONFIGURE_DEPENDS runtime/collectives/*.cpp)
@@ -37,6 +37,8 @@ set_target_properties(weft_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_V
 target_compile_options(weft_runtime PRIVATE -ffunction-sections -fdata-sections)
 weft_generate_lexers(weft_lang lang)
 weft_embed(weft_stdlib stdlib dsl stdlib/embedded.h weft::lang::EmbeddedFile weft::standard_library)
+weft_embed(weft_report_page frontend/explain/page * frontend/explain/output/reports.h weft::explain::PageFile
+           weft::explain::page_files)
 weft_embed(weft_device_code runtime/cuda/device * jit/cuda/device_code.h weft::jit::DeviceFile weft::jit::device_files)
 target_compile_definitions(weft_frontend PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 

@@ -3,8 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
-#include <limits>
 #include <unordered_set>
 
 #include "ir/graph/verifier.h"
@@ -13,6 +11,7 @@
 #include "jit/cache/kernel_cache.h"
 #include "jit/cpu/llvm.h"
 #include "jit/debug.h"
+#include "jit/inspector.h"
 #include "jit/ordering/order.h"
 #include "jit/planning/lower.h"
 #include "runtime/plan/executor.h"
@@ -46,33 +45,36 @@ std::vector<std::string> list_op_names(std::span<const Step> steps) {
   return names;
 }
 
-std::vector<std::string> label_steps(const Lowered& lowered) {
-  std::vector<std::string> labels(lowered.plan.steps.size());
-  for (size_t i = 0; i < lowered.origins.size(); ++i) {
-    if (lowered.origins[i] == nullptr || std::holds_alternative<plan::Compute>(lowered.plan.steps[i].action)) continue;
-    const std::string text = to_string(*lowered.origins[i]);
-    labels[i] = text.substr(0, text.find('\n'));
-  }
-  return labels;
-}
-
-class PlannedGraph final : public CompiledGraph, plan::Observer {
+class ObservedRun {
  public:
-  PlannedGraph(Lowered lowered, std::vector<std::string> op_names)
-      : labels_(is_debugging("time") ? label_steps(lowered) : std::vector<std::string>()),
-        seconds_(labels_.size(), std::numeric_limits<double>::infinity()),
+  explicit ObservedRun(RunObserver* observer) : observer_(observer) {
+    if (observer_ != nullptr) observer_->run_started();
+  }
+  ~ObservedRun() {
+    if (observer_ != nullptr) observer_->run_ended();
+  }
+  ObservedRun(const ObservedRun&) = delete;
+  ObservedRun& operator=(const ObservedRun&) = delete;
+
+ private:
+  RunObserver* observer_;
+};
+
+class PlannedGraph final : public CompiledGraph {
+ public:
+  PlannedGraph(Lowered lowered, std::vector<std::string> op_names, std::unique_ptr<RunObserver> observer)
+      : observer_(std::move(observer)),
         executor_(std::move(lowered.plan)),
         kernel_texts_(std::move(lowered.kernel_texts)),
         op_names_(std::move(op_names)),
         kernel_count_(lowered.launch_count) {
-    if (!labels_.empty()) executor_.observe(this);
+    executor_.observe(observer_.get());
   }
 
   bool run(const GraphCall& call) override {
+    const ObservedRun observed(observer_.get());
     try {
-      const bool succeeded = executor_.run(call.inputs, call.scalar_inputs, call.outputs, call.scalar_outputs);
-      if (!labels_.empty()) report_times();
-      return succeeded;
+      return executor_.run(call.inputs, call.scalar_inputs, call.outputs, call.scalar_outputs);
     } catch (plan::Mismatch& mismatch) {
       throw VerificationFailure{mismatch.source, std::move(mismatch.message)};
     } catch (const plan::LateFailure& failure) {
@@ -86,19 +88,7 @@ class PlannedGraph final : public CompiledGraph, plan::Observer {
   const std::vector<std::string>& kernel_texts() const override { return kernel_texts_; }
 
  private:
-  void step_done(size_t step, const plan::Frame& /*frame*/, Clock::time_point start, Clock::time_point end) override {
-    seconds_[step] = std::min(seconds_[step], std::chrono::duration<double>(end - start).count());
-  }
-
-  // After runs 1, 2, 4, 8 and so on, since a graph may live until the process ends.
-  void report_times() {
-    if (!std::has_single_bit(++runs_)) return;
-    debug("time", fmt::format("least time of each step in {} runs", runs_), [&] { return format_times(labels_, seconds_); });
-  }
-
-  std::vector<std::string> labels_;
-  std::vector<double> seconds_;
-  uint64_t runs_ = 0;
+  std::unique_ptr<RunObserver> observer_;
   plan::Executor executor_;
   std::vector<std::string> kernel_texts_;
   std::vector<std::string> op_names_;
@@ -119,7 +109,9 @@ std::unique_ptr<CompiledGraph> compile(ir::Graph& graph, const CompileOptions& o
   for (const plan::GpuUse& use : lowered.plan.gpus) {
     prepare_cubins(lowered.plan.programs, runtime::cuda::gpu(use.device.index).properties().architecture);
   }
-  return std::make_unique<PlannedGraph>(std::move(lowered), list_op_names(steps));
+  std::unique_ptr<RunObserver> observer =
+      options.inspector != nullptr ? options.inspector->inspect(graph, steps, lowered) : nullptr;
+  return std::make_unique<PlannedGraph>(std::move(lowered), list_op_names(steps), std::move(observer));
 }
 
 std::string describe_target() { return fmt::format("LLVM {}, {}", llvm_version(), name_of(runtime::vector_level())); }

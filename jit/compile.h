@@ -20,9 +20,12 @@ struct Plan;
 
 namespace weft::jit {
 
+class Inspector;
+
 struct CompileOptions {
   // Checks each generated kernel against the eager primitives, on copies of its inputs.
   bool verify = false;
+  Inspector* inspector = nullptr;
 };
 
 // Thrown by a run under `verify`.

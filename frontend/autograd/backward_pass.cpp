@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "frontend/explain/watcher.h"
 #include "frontend/ops/pointwise.h"
 #include "frontend/ops/reductions.h"
 #include "frontend/ops/shapes.h"
@@ -238,6 +239,9 @@ bool BackwardPass::deliver(const Value& target, Tensors& gradients) {
 }
 
 void BackwardPass::run_rule(TapeNode& node, const Tensors& gradients) {
+  // Read past the recorder, since it must add no guard.
+  const Value& place = node.raw_fields()[TapeNode::kPlace];
+  const Differentiating differentiating(place.is_int() ? place.as_int() : 0);
   absl::InlinedVector<bool, 8> needed;
   for (int input = 0; input < node.input_count(); ++input) needed.push_back(needs(node.edge(input)));
   Backward backward(node, gradients, needed);

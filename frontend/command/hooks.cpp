@@ -1,5 +1,7 @@
 #include "frontend/command/hooks.h"
 
+#include "frontend/explain/hook.h"
+
 namespace weft {
 
 ScriptHooks make_hooks(const CommandLine& command_line) {
@@ -7,6 +9,7 @@ ScriptHooks make_hooks(const CommandLine& command_line) {
   // `weft build`
 
   // `weft explain` and `--profile`
+  makers.push_back(make_explain_hook);
 
   ScriptHooks hooks;
   for (const HookMaker make : makers) {

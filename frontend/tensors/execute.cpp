@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "frontend/explain/watcher.h"
 #include "frontend/tensors/modes.h"
 #include "frontend/tensors/tensor_recorder.h"
 #include "lang/values/collector.h"
@@ -93,7 +94,7 @@ void compute(const Operation& operation, std::span<const Operand> operands, std:
       runtime::store_int(view.data, view.dtype, operand.number.slot().integer);
     }
   }
-  runtime::run_primitive(operation, inputs, outputs);
+  watcher == nullptr ? runtime::run_primitive(operation, inputs, outputs) : watcher->run_primitive(operation, inputs, outputs);
 }
 
 ir::Operand traced_operand(const Operand& operand) {

@@ -98,14 +98,15 @@ lang::Class* define_compiled_function() {
       return f.is<lang::Function>() && !lang::is_generator_function(f.as<lang::Function>());
     };
     if (!is_plain(a[2])) a.reject(2, "a function");
-    const Ref<Cache> cache = lang::make<Cache>(a[6].is_none() ? std::nullopt : std::optional(a.flag(6)));
+    const Ref<Cache> cache = lang::make<Cache>(a[6].is_none() ? std::nullopt : std::optional(a.flag(6)),
+                                               FunctionLabel{a.text(8), lang::current_user_place()});
     return lang::make_record<CompiledFunction>(type, Value(), is_plain(a[1]) ? a[1] : a[2], a[3], a[4], a[5], cache, a[7]);
   };
   const auto call = [](const Arguments& a) {
     return with_spread(a[1], a[2],
                        [&](const lang::CallArguments& spread) { return call_compiled(a[0].as<CompiledFunction>(), spread); });
   };
-  lang::define_static_method(*type, "__new__(cls, function, forwarder, inline, strict, backward_strict, dynamic, backward)",
+  lang::define_static_method(*type, "__new__(cls, function, forwarder, inline, strict, backward_strict, dynamic, backward, name)",
                              create);
   lang::define_method(*type, "__call__(self, /, *args, **kwargs)", call, Tracing::KeepsSymbols);
   lang::define_method(*type, "__get__(self, instance, owner=None, /)",

@@ -90,16 +90,24 @@ class Cache::Call {
   // Runs one piece, and the step that it broke at.
   RunOutcome advance(FrameImages frames) {
     Place& place = place_of(frames);
+    if (const std::shared_ptr<Piece>* piece = find_piece(place, frames)) return run_piece(*piece, std::move(frames));
+    if (std::shared_ptr<Piece> piece = trace_if_needed(place, frames)) return run_piece(std::move(piece), std::move(frames));
+    if (place.idle && strictness().is_none()) return interpret_like(place.idle, std::move(frames));
+    if (place.obstacle) cache_.statistics.breaks.push_back(std::make_shared<Break>(*place.obstacle));
+    const std::optional<Break>& cause = place.obstacle ? place.obstacle : place.overflow;
+    if (watcher != nullptr && cause) watcher->note_fallback(cause->reason, cause->hint(), cause->place);
+    return interpret_to_end(std::move(frames));
+  }
+
+  const std::shared_ptr<Piece>* find_piece(Place& place, const FrameImages& frames) const {
+    const Watched watched(Watcher::Phase::Guards);
     for (auto* pieces : {&place.pieces, &place.raising}) {
       const auto fitting = std::ranges::find_if(*pieces, [&](const auto& piece) { return piece->fits(frames, epoch_); });
       if (fitting == pieces->end()) continue;
       std::rotate(pieces->begin(), fitting, fitting + 1);
-      return run_piece(pieces->front(), std::move(frames));
+      return &pieces->front();
     }
-    if (std::shared_ptr<Piece> piece = trace_if_needed(place, frames)) return run_piece(std::move(piece), std::move(frames));
-    if (place.idle && strictness().is_none()) return interpret_like(place.idle, std::move(frames));
-    if (place.obstacle) cache_.statistics.breaks.push_back(std::make_shared<Break>(*place.obstacle));
-    return interpret_to_end(std::move(frames));
+    return nullptr;
   }
 
   std::shared_ptr<Piece> trace_if_needed(Place& place, const FrameImages& frames) {
@@ -114,20 +122,20 @@ class Cache::Call {
   bool needs_trace(Place& place, const FrameImages& frames) const {
     if (strictness().is_none() && (place.idle || place.obstacle)) return false;
     if (place.pieces.size() < Place::kPieceLimit) return true;
-    if (place.has_warned && strictness().is_none()) return false;
+    if (place.overflow && strictness().is_none()) return false;
     Piece& latest = *place.pieces.front();
     const Break cause(BreakKind::TooManyGraphs, describe_failure(latest.guards, frames, epoch_, latest.gathered),
                       lang::call_depth());
     if (!strictness().is_none()) cause.raise_error(lang::str(strictness()));
-    warn(cause);
-    place.has_warned = true;
+    warn(place.overflow.emplace(cause));
     return false;
   }
 
   // The new piece, with its guards just checked. Null where there can be none.
   std::shared_ptr<Piece> trace(Place& place, const FrameImages& frames) {
     if (!std::exchange(has_traced_, true)) ++cache_.statistics.compiles;
-    report_retrace(place, frames);
+    const Watched watched(Watcher::Phase::Tracing);
+    if (watcher != nullptr) note_retrace(place, frames);
     Captured captured = capture(frames, {place.history, cache_.dynamic_, epoch_}, compile_settings.options);
     const std::shared_ptr<Piece> piece = std::move(captured.piece);
     if (!piece) {
@@ -143,20 +151,39 @@ class Cache::Call {
     return piece;
   }
 
-  void report_retrace(const Place& place, const FrameImages& frames) const {
-    static const bool is_wanted = std::getenv("WEFT_LOG_RETRACES") != nullptr;
-    if (!is_wanted || place.pieces.empty()) return;
-    std::string text = lang::describe_place(lang::current_user_place()) + ": tracing again, because no graph fits\n";
-    for (const auto& piece : place.pieces) text += "  " + describe_failure(piece->guards, frames, epoch_, piece->gathered) + "\n";
-    std::fputs(text.c_str(), stderr);
+  // Of the place's pieces, the one that fitted last says best what has changed.
+  void note_retrace(const Place& place, const FrameImages& frames) const {
+    if (place.pieces.empty()) return;
+    Piece& latest = *place.pieces.front();
+    const std::string failure = describe_failure(latest.guards, frames, epoch_, latest.gathered);
+    const auto& breaks = cache_.statistics.breaks;
+    breaks.empty() ? watcher->note_retrace(failure, lang::current_user_place())
+                   : watcher->note_retrace(failure + ", after this break", breaks.back()->place);
+  }
+
+  void note_break(const std::shared_ptr<Piece>& piece) {
+    cache_.statistics.breaks.emplace_back(piece, &*piece->ending);
+    if (watcher != nullptr) watcher->note_break(*piece->ending);
+  }
+
+  // The graph's own time is told apart from that of the exit.
+  std::optional<RunOutcome> run_watched(Piece& piece) const {
+    const Watched watched(Watcher::Phase::Guards);
+    return piece.run(owner_);
   }
 
   RunOutcome run_piece(std::shared_ptr<Piece> piece, FrameImages frames) {
     if (piece->ending) modes_at_entry_.note();
     if (piece->exit.leaves_tape && owner_.is_none()) owner_ = lang::tuple_of({backward_});
-    std::optional<RunOutcome> outcome = piece->run(owner_);
+    std::optional<RunOutcome> outcome = run_watched(*piece);
     // The interpreter comes to the failed check by itself, and raises its error with every earlier effect done.
-    if (!outcome) return interpret_to_end(std::move(frames));
+    if (!outcome) {
+      if (watcher != nullptr) {
+        watcher->note_fallback("a check on a tensor's data failed in the graph", "avoid the error, or test for it outside",
+                               lang::current_user_place());
+      }
+      return interpret_to_end(std::move(frames));
+    }
     if (piece->has_tensor_ops) cache_.statistics.pieces.push_back(piece);
     if (!piece->ending) return std::move(*outcome);
     frames.clear();
@@ -174,13 +201,13 @@ class Cache::Call {
     const Break& ending = *piece->ending;
     const bool should_raise = ending.kind == BreakKind::Error;
     const Value forbidden_by = strictness();
-    if (!should_raise) cache_.statistics.breaks.emplace_back(piece, &ending);
+    if (!should_raise) note_break(piece);
     // An older generator's own frame is a part of the step that advances it.
     RunOutcome outcome =
         ending.kind == BreakKind::OlderIterator ? lang::step_over(std::move(frames)) : take_steps(std::move(frames), 1);
     if (!should_raise) return outcome;
     // The step fails only in a trace.
-    cache_.statistics.breaks.emplace_back(piece, &ending);
+    note_break(piece);
     if (forbidden_by.is_none()) return outcome;
     modes_at_entry_.restore();
     ending.raise_error(lang::str(forbidden_by));
@@ -197,9 +224,11 @@ class Cache::Call {
   ModesAtEntry modes_at_entry_;
 };
 
-Cache::Cache(std::optional<bool> dynamic) : Object(lang::Kind::Opaque, lang::classes.object), dynamic_(dynamic) {}
+Cache::Cache(std::optional<bool> dynamic, FunctionLabel label)
+    : Object(lang::Kind::Opaque, lang::classes.object), dynamic_(dynamic), label_(std::move(label)) {}
 
 Value Cache::call(lang::FrameImage frame, const Value& backward) {
+  const Watched watched(label_);
   ++statistics.calls;
   statistics.pieces.clear();
   statistics.breaks.clear();

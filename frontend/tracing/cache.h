@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "frontend/explain/watcher.h"
 #include "frontend/tracing/pieces/piece.h"
 #include "frontend/tracing/recording/history.h"
 
@@ -30,7 +31,8 @@ struct Place {
   std::shared_ptr<Piece> idle;
   // Where no piece is possible, why not.
   std::optional<Break> obstacle;
-  bool has_warned = false;
+  // Set once a call has found it full.
+  std::optional<Break> overflow;
 };
 
 struct Statistics {
@@ -43,7 +45,7 @@ struct Statistics {
 
 class Cache final : public lang::Object {
  public:
-  explicit Cache(std::optional<bool> dynamic);
+  explicit Cache(std::optional<bool> dynamic, FunctionLabel label = {});
 
   // Runs `frame` to its result. Not during a trace. `backward` will run the tape that the call leaves behind.
   Value call(lang::FrameImage frame, const Value& backward);
@@ -60,6 +62,7 @@ class Cache final : public lang::Object {
   static inline uint64_t current_generation_ = 0;
 
   std::optional<bool> dynamic_;
+  FunctionLabel label_;
   std::shared_ptr<Places> places_ = std::make_shared<Places>();
   uint64_t generation_ = current_generation_;
 };

@@ -8,7 +8,10 @@ Ref<Code> compile_module(const SourceFile& file) {
   Node& root = parse(tree);
   Scopes scopes;
   analyze_scopes(tree, root, scopes);
-  return Compiler(tree, scopes, scopes.all.front()).compile(root);
+  const Ref<Code> code = Compiler(tree, scopes, scopes.all.front()).compile(root);
+  // Like its file, it lives as long as the process, so a profiler's thread may follow any frame to its code.
+  code->retain();
+  return code;
 }
 
 Ref<Code> Compiler::compile(Node& node) {

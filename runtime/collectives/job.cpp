@@ -111,6 +111,12 @@ Verdict fail_job(int status, bool is_orderly) {
   return joined != nullptr ? joined->fail(status, is_orderly) : Verdict::Unanimous;
 }
 
+void offer_report(std::function<std::string()> write) {
+  if (joined != nullptr) joined->reports.write = std::move(write);
+}
+
+std::vector<std::string> gathered_reports() { return joined != nullptr ? joined->reports.gathered : std::vector<std::string>(); }
+
 std::string describe_mpi() {
   try {
     std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace weft::runtime {
 
@@ -44,6 +45,13 @@ enum class Verdict : uint8_t {
 // An orderly end, by Ctrl-C or `sys.exit`, most often comes to all ranks, so it gives them a few seconds to clean up.
 // With one rank it just returns.
 Verdict fail_job(int status, bool is_orderly);
+
+// Has the end of the job gather one text from each rank. Either all ranks call this or none. After another rank's failure,
+// `write` may be called in the middle of a wait.
+void offer_report(std::function<std::string()> write);
+// The texts, on rank 0 after `finish_job`, or after `fail_job`, where those of ranks that did not stop in time are missing.
+// Empty on other ranks, and in a world of one.
+std::vector<std::string> gathered_reports();
 
 // "Open MPI v4.1.4", or why there is none.
 std::string describe_mpi();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "runtime/collectives/groups.h"
 #include "runtime/collectives/parts.h"
 
 namespace weft::runtime {
@@ -51,7 +52,10 @@ class MpiTransfer final : public Transfer {
 }  // namespace
 
 MpiCommunicator::MpiCommunicator(const Placement& placement, JobSettings settings)
-    : settings_(std::move(settings)), board_(placement.rank, placement.size), background_([this] { drive_in_background(); }) {}
+    : reports(placement.rank, placement.size),
+      settings_(std::move(settings)),
+      board_(placement.rank, placement.size),
+      background_([this] { drive_in_background(); }) {}
 
 std::unique_ptr<Transfer> MpiCommunicator::start(const Exchange& exchange, std::span<const View> inputs, const View& output,
                                                  int64_t source) {
@@ -117,6 +121,7 @@ void MpiCommunicator::finish() {
     settings_.check_interrupt();
     return board_.is_idle() && board_.peers.have_all_finished() && (courier_ == nullptr || courier_->is_idle());
   });
+  if (find_group(0).place == 0) reports.gather([this] { drive(); }, Clock::time_point::max());
   // A rank may yet fail over a call that nobody joined, and needs this one's answer then.
   board_.peers.announce({.kind = Notice::Kind::Settled});
   drive_until([&] { return board_.peers.have_all_settled() && board_.mailbox.has_sent_all(); });
@@ -126,6 +131,7 @@ void MpiCommunicator::finish() {
   alarm_.notify_one();
   background_.join();
   board_.mailbox.close();
+  reports.close();
   mpi().finalize();
 }
 
@@ -143,6 +149,7 @@ Verdict MpiCommunicator::fail(int status, bool is_orderly) {
   // Until the launcher or `advance` ends this process.
   while (!peers.is_spokesman()) drive();
   if (courier_ != nullptr) courier_->close();
+  reports.gather([this] { drive(); }, std::min(Clock::now() + kAnswerTime, peers.first_failure()->heard_at + kLastMoments - 1s));
   is_stopping_ = true;
   return peers.have_all_failed_with(status) ? Verdict::Unanimous : Verdict::Speak;
 }
@@ -184,6 +191,7 @@ void MpiCommunicator::watch_courier() {
 
 // One turn of a wait. The rank that is awaited may need this core, so a quiet wait sleeps, for a small share of its length.
 void MpiCommunicator::drive() {
+  reports.answer();
   if (advance()) return;
   const Clock::duration quiet = Clock::now() - last_event_;
   if (quiet < (board_.is_moving_data() ? 5ms : 200us)) {

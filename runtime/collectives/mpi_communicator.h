@@ -11,6 +11,7 @@
 
 #include "runtime/collectives/communicator.h"
 #include "runtime/collectives/job.h"
+#include "runtime/collectives/reports.h"
 #include "runtime/collectives/switchboard.h"
 
 namespace weft::runtime {
@@ -34,6 +35,9 @@ class MpiCommunicator final : public Communicator {
   // See finish_job and fail_job.
   void finish();
   Verdict fail(int status, bool is_orderly);
+
+  // Only the script's thread uses it.
+  Reports reports;
 
  private:
   using Clock = Peers::Clock;

@@ -67,8 +67,9 @@ def _compile_function(function: Callable, fullgraph: bool, dynamic: bool | None,
     inline = _within(function, strict, backward_strict)
     # A backward pass that starts outside belongs to the caller, so only an explicit option forbids it to break.
     later_strict = backward_strict if backward else None
-    later = _CompiledFunction(run_steps, run_steps, run_steps, later_strict, later_strict, dynamic, None)
-    return _take_identity(_CompiledFunction(function, forward_to, inline, strict, backward_strict, dynamic, later), function)
+    later = _CompiledFunction(run_steps, run_steps, run_steps, later_strict, later_strict, dynamic, None, f"{name} backward")
+    compiled = _CompiledFunction(function, forward_to, inline, strict, backward_strict, dynamic, later, str(name))
+    return _take_identity(compiled, function)
 
 
 def _compile_module(module: Module, options: dict) -> Module:

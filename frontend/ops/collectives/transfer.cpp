@@ -1,5 +1,6 @@
 #include "frontend/ops/collectives/transfer.h"
 
+#include "frontend/explain/watcher.h"
 #include "frontend/tensors/tensor_recorder.h"
 #include "lang/vm/frames.h"
 #include "runtime/collectives/communicator.h"
@@ -91,7 +92,9 @@ Tensor start(const Plan& plan) {
   std::ranges::transform(plan.rows, rows.begin(), &Size::constant);
   std::vector<View> inputs{view_of(input)};
   for (int64_t& count : rows) inputs.push_back({.data = &count, .dtype = DType::Int64});
-  auto transfer = runtime::communicator(input.device()).start(plan.exchange, inputs, view_of(output), lang::current_user_place());
+  const lang::SourcePlace place = lang::current_user_place();
+  auto transfer = watcher == nullptr ? runtime::communicator(input.device()).start(plan.exchange, inputs, view_of(output), place)
+                                     : watcher->start_collective(plan.exchange, inputs, view_of(output), place);
   result.geometry().storage->pending =
       std::make_unique<CollectiveArrival>(input.geometry().storage, std::move(joining), std::move(transfer));
   return result;

@@ -42,8 +42,10 @@ Break::Break(BreakKind kind, std::string_view subject, size_t outer_depth)
       traceback(lang::capture_traceback(outer_depth)) {}
 
 std::string Break::message(const std::string& consequence) const {
-  return fmt::format("{}, and {}\n  hint: {}", reason, consequence, wording_of(kind).hint);
+  return fmt::format("{}, and {}\n  hint: {}", reason, consequence, hint());
 }
+
+const char* Break::hint() const { return wording_of(kind).hint; }
 
 void Break::raise_error(const std::string& strictness) const {
   const lang::Value text = lang::make_str(message(strictness));

@@ -34,6 +34,7 @@ struct Break {
   // `strictness` is the words for what forbids the break.
   [[noreturn]] void raise_error(const std::string& strictness) const;
   std::string message(const std::string& consequence) const;
+  const char* hint() const;
 
   BreakKind kind;
   std::string reason;

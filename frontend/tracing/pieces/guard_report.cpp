@@ -4,8 +4,10 @@
 
 #include "frontend/tensors/execute.h"
 #include "frontend/tensors/modes.h"
+#include "frontend/tracing/pieces/formula.h"
 #include "frontend/tracing/pieces/guards.h"
 #include "lang/bytecode/code.h"
+#include "lang/values/class.h"
 #include "lang/values/errors.h"
 #include "lang/values/protocols.h"
 
@@ -45,21 +47,54 @@ std::string describe_extents(std::span<const Extent> extents) {
   return "[" + text + "]";
 }
 
-std::string describe_geometry(const GeometryGuard& guard) {
-  const std::string dense = std::ranges::is_sorted(guard.dense_order) ? "contiguous" : "permuted";
-  return fmt::format("{}{} on {}, {}", name_of(guard.dtype), describe_extents(guard.sizes), to_string(guard.device),
-                     guard.strides.empty() ? dense : "with strides " + describe_extents(guard.strides));
+std::string describe_change(const std::string& path, const std::string& before, const std::string& now) {
+  return fmt::format("{} was {}, and is now {}", path, before, now);
 }
 
-std::string describe_geometry(const Geometry& geometry) {
-  return fmt::format("{}{} on {}, with strides {} and offset {}", name_of(geometry.dtype), describe(geometry.layout.sizes),
-                     to_string(geometry.storage->device), describe(geometry.layout.strides), describe(geometry.layout.offset));
+std::string describe_geometry(const std::string& path, const GeometryGuard& guard, const Geometry& geometry) {
+  const Layout& layout = geometry.layout;
+  if (guard.dtype != geometry.dtype) {
+    return describe_change(path + ".dtype", std::string(name_of(guard.dtype)), std::string(name_of(geometry.dtype)));
+  }
+  if (guard.device != geometry.storage->device) {
+    return describe_change(path + ".device", to_string(guard.device), to_string(geometry.storage->device));
+  }
+  std::vector<size_t> changed;
+  for (size_t dim = 0; dim < std::min(guard.sizes.size(), layout.sizes.size()); ++dim) {
+    if (guard.sizes[dim].slot == Extent::kFixed && !layout.sizes[dim].same(guard.sizes[dim].constant)) changed.push_back(dim);
+  }
+  if (guard.sizes.size() != layout.sizes.size() || changed.size() > 1) {
+    return describe_change(path + ".shape", describe_extents(guard.sizes), describe(layout.sizes));
+  }
+  if (!changed.empty()) {
+    return describe_change(fmt::format("{}.shape[{}]", path, changed[0]), std::to_string(guard.sizes[changed[0]].constant),
+                           describe(layout.sizes[changed[0]]));
+  }
+  if (has_guarded_strides(guard, layout)) return path + " now lies at another offset from a tensor that shares its memory";
+  const std::string dense = std::ranges::is_sorted(guard.dense_order) ? "contiguous" : "dense in another order";
+  return describe_change(path + ".stride()", guard.strides.empty() ? dense : describe_extents(guard.strides),
+                         describe(layout.strides));
+}
+
+// A compiled module or method starts in a library function that passes its `*args` on. This finds the code that gets them.
+const lang::Code* find_forwarded_code(const lang::FrameImage& entry) {
+  const std::span<const Value> fields = entry.slots[0].as<lang::Function>().raw_fields();
+  const auto* closure = fields[lang::Function::kClosure].as_if<lang::Tuple>();
+  if (!fields[lang::Function::kCode].as<lang::Code>().is_library || closure == nullptr || closure->size() != 1) return nullptr;
+  const Value& callee = (*closure)[0].as<lang::Cell>().raw_fields()[lang::Cell::kContents];
+  const Value* method = nullptr;
+  if (auto* bound = callee.as_if<lang::BoundMethod>()) method = &bound->raw_fields()[lang::BoundMethod::kFunction];
+  for (const char* name : {"forward", "__call__"}) {
+    if (method == nullptr) method = lang::type_of(callee)->lookup(lang::intern(name));
+  }
+  auto* function = method != nullptr ? method->as_if<lang::Function>() : nullptr;
+  return function != nullptr ? &function->raw_fields()[lang::Function::kCode].as<lang::Code>() : nullptr;
 }
 
 class Report {
  public:
   Report(const Guards& guards, const lang::FrameImages& frames, const Gathered& gathered)
-      : guards_(guards), frames_(frames), gathered_(gathered) {}
+      : guards_(guards), frames_(frames), gathered_(gathered), forwarded_(find_forwarded_code(frames[0])) {}
 
   std::string failure(const Guard& guard) const {
     const Value found = guards_.reach(guard.access, frames_, gathered_);
@@ -70,8 +105,7 @@ class Report {
       case Guard::Test::BornInCall:
         return path + " is now older than the call";
       case Guard::Test::Geometry:
-        return fmt::format("{} was {}, and is now {}", path, describe_geometry(guards_.geometries[guard.target]),
-                           describe_geometry(found.as<TensorObject>().raw_geometry));
+        return describe_geometry(path, guards_.geometries[guard.target], found.as<TensorObject>().raw_geometry);
       case Guard::Test::Alike:
       case Guard::Test::Unseen:
         return unlike(guard, path, found);
@@ -82,10 +116,60 @@ class Report {
     }
   }
 
+  // For the test on numbers whose result is in `slot`.
+  std::string failure(uint32_t slot) const {
+    std::map<uint32_t, std::string> names;
+    std::string changes;
+    for (const auto& [number, words] : name_numbers(slots_behind(guards_.scalar_code, slot))) {
+      names[number] = words.first;
+      if (!words.second.empty()) changes += (changes.empty() ? "" : "; ") + words.second;
+    }
+    const std::optional<std::string> formula = spell_formula(guards_.scalar_code, slot, names, gathered_.scalars);
+    return fmt::format("{}{} no longer holds", changes.empty() ? "" : changes + ", so ", formula.value_or("a test on numbers"));
+  }
+
  private:
   static std::string changed(const std::string& path, const std::string& before, const Value& found) {
     const std::string now = describe_value(found);
-    return fmt::format("{} was {}, and is now {}", path, before, now == before ? "another" : now);
+    // The field holds None for False.
+    if (path.ends_with(".requires_grad"))
+      return describe_change(path, before == "True" ? before : "False", now == "True" ? now : "False");
+    return describe_change(path, before, now == before ? "another" : now);
+  }
+
+  // A run-time value: its name, and how it differs from the one that was traced, if it does.
+  using Numbers = std::map<uint32_t, std::pair<std::string, std::string>>;
+
+  void name_extents(const Access& tensor, const char* pattern, std::span<const Extent> extents, const std::set<uint32_t>& wanted,
+                    Numbers& numbers) const {
+    for (size_t dim = 0; dim < extents.size(); ++dim) {
+      const auto [traced, slot] = extents[dim];
+      if (!wanted.contains(slot)) continue;
+      const std::string name = fmt::format(fmt::runtime(pattern), path_of(tensor), dim);
+      const int64_t now = gathered_.scalars[slot].integer;
+      numbers[slot] = {name, now == traced ? "" : describe_change(name, std::to_string(traced), std::to_string(now))};
+    }
+  }
+
+  Numbers name_numbers(const std::set<uint32_t>& wanted) const {
+    Numbers numbers;
+    for (const Guard& guard : guards_.steps) {
+      if (guard.test == Guard::Test::Number && wanted.contains(guard.target)) {
+        const Value found = guards_.reach(guard.access, frames_, gathered_);
+        const std::string name = path_of(guard.access);
+        numbers[guard.target] = {name,
+                                 found.same_bits(guard.expected) ? "" : changed(name, describe_value(guard.expected), found)};
+      } else if (guard.test == Guard::Test::Geometry) {
+        const GeometryGuard& geometry = guards_.geometries[guard.target];
+        name_extents(guard.access, "{}.shape[{}]", geometry.sizes, wanted, numbers);
+        name_extents(guard.access, "{}.stride({})", geometry.strides, wanted, numbers);
+        name_extents(guard.access, "the distance of {}", {&geometry.distance, 1}, wanted, numbers);
+        if (geometry.is_first && wanted.contains(geometry.origin_slot)) {
+          numbers[geometry.origin_slot] = {path_of(guard.access) + ".storage_offset()", ""};
+        }
+      }
+    }
+    return numbers;
   }
 
   static std::string unlike(const Guard& guard, const std::string& path, const Value& found) {
@@ -118,7 +202,14 @@ class Report {
     if (!key.is<lang::Str>()) return fmt::format("{}[{}]", holder, describe_value(key));
     const std::string& name = key.as<lang::Str>().text();
     if (holder.ends_with(kTable)) return holder.substr(0, holder.size() - kTable.size()) + "." + name;
-    return holder == kPinnedTable ? name : fmt::format("{}[{}]", holder, describe_value(key));
+    for (const std::string_view registry : {"._parameters", "._buffers", "._modules"}) {
+      if (!holder.ends_with(registry)) continue;
+      const bool is_position = name.find_first_not_of("0123456789") == std::string::npos;
+      return holder.substr(0, holder.size() - registry.size()) + (is_position ? "[" + name + "]" : "." + name);
+    }
+    return holder == kPinnedTable || (forwarded_ != nullptr && holder == "kwargs")
+               ? name
+               : fmt::format("{}[{}]", holder, describe_value(key));
   }
 
   std::string field_path(const Access& access) const {
@@ -126,6 +217,7 @@ class Report {
     const std::string holder = path_of_register(access.source);
     if (static_cast<int>(access.index) == record.type()->attribute_field) return holder + ".__dict__";
     if (record.kind() == lang::Kind::Cell) return holder;
+    if (forwarded_ != nullptr && holder == "self" && record.kind() == lang::Kind::BoundMethod) return holder;
     const auto names = kFieldNames.find(record.kind());
     if (names == kFieldNames.end() || access.index >= names->second.size()) return "the state of " + holder;
     return fmt::format("{}.{}", holder, names->second[access.index]);
@@ -138,8 +230,13 @@ class Report {
     if (owner != nullptr && owner->kind() == lang::Kind::Function && tuple.index == lang::Function::kClosure) {
       const auto& code = static_cast<lang::Function*>(owner)->raw_fields()[lang::Function::kCode].as<lang::Code>();
       for (const lang::Instruction& step : code.instructions) {
-        if (step.opcode == lang::Opcode::TakeFreeCell && step.count == access.index) return code.slot_names[step.operand]->text();
+        if (step.opcode != lang::Opcode::TakeFreeCell || step.count != access.index) continue;
+        return forwarded_ != nullptr && owner == frames_[0].slots[0].object() ? "self" : code.slot_names[step.operand]->text();
       }
+    }
+    if (forwarded_ != nullptr && tuple.way == Way::FrameSlot && tuple.source == 0 &&
+        access.index + 1 < forwarded_->positional_count) {
+      return forwarded_->slot_names[lang::Code::kFirstParameter + 1 + access.index]->text();
     }
     return fmt::format("{}[{}]", path_of(tuple), access.index);
   }
@@ -174,6 +271,7 @@ class Report {
   const Guards& guards_;
   const lang::FrameImages& frames_;
   const Gathered& gathered_;
+  const lang::Code* forwarded_;
 };
 
 }  // namespace
@@ -182,8 +280,8 @@ std::string describe_failure(const Guards& guards, const lang::FrameImages& fram
   const size_t step = guards.first_failure(frames, call_epoch, gathered);
   if (step < guards.steps.size()) return Report(guards, frames, gathered).failure(guards.steps[step]);
   if (!runtime::run_scalar_code(guards.scalar_code, gathered.scalars.data())) return "a number left the range that was traced";
-  for (const NumberGuard& condition : guards.conditions) {
-    if (gathered.scalars[condition.slot].integer == 0) return condition.formula + " no longer holds";
+  for (const uint32_t slot : guards.conditions) {
+    if (gathered.scalars[slot].integer == 0) return Report(guards, frames, gathered).failure(slot);
   }
   return {};
 }

@@ -127,6 +127,15 @@ bool take_geometry(const GeometryGuard& guard, const Geometry& geometry, Gathere
 
 }  // namespace
 
+bool has_guarded_strides(const GeometryGuard& guard, const Layout& layout) {
+  // With no slot to fill.
+  GeometryGuard fixed = guard;
+  for (size_t dim = 0; dim < fixed.strides.size(); ++dim) {
+    if (fixed.strides[dim].slot != Extent::kFixed) fixed.strides[dim] = {std::max<int64_t>(layout.strides[dim].constant(), 1)};
+  }
+  return take_strides(fixed, layout, ir::element_count(layout.sizes).same(0), nullptr);
+}
+
 size_t Guards::first_failure(const lang::FrameImages& frames, uint64_t call_epoch, Gathered& gathered) const {
   const uint64_t stamp = ++latest_stamp;
   Object** const registers = gathered.registers.data();
@@ -163,7 +172,7 @@ size_t Guards::first_failure(const lang::FrameImages& frames, uint64_t call_epoc
 bool Guards::hold(const lang::FrameImages& frames, uint64_t call_epoch, Gathered& gathered) const {
   return first_failure(frames, call_epoch, gathered) == steps.size() &&
          runtime::run_scalar_code(scalar_code, gathered.scalars.data()) &&
-         std::ranges::all_of(conditions, [&](const NumberGuard& guard) { return gathered.scalars[guard.slot].integer != 0; });
+         std::ranges::all_of(conditions, [&](uint32_t slot) { return gathered.scalars[slot].integer != 0; });
 }
 
 Value Guards::reach(const Access& access, const lang::FrameImages& frames, const Gathered& gathered) const {

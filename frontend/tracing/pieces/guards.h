@@ -95,12 +95,6 @@ struct Gathered {
   std::vector<std::byte*> inputs;
 };
 
-// A test on the numbers that the guards gathered.
-struct NumberGuard {
-  uint32_t slot = 0;
-  std::string formula;
-};
-
 struct Guards {
   // Objects born before `call_epoch` are older than the compiled call.
   bool hold(const lang::FrameImages& frames, uint64_t call_epoch, Gathered& gathered) const;
@@ -114,8 +108,12 @@ struct Guards {
   std::vector<GeometryGuard> geometries;
   // Also computes every number that the graph and the exit need and that no tensor's data decides.
   runtime::ScalarCode scalar_code;
-  std::vector<NumberGuard> conditions;
+  // The slots that must then be true.
+  std::vector<uint32_t> conditions;
 };
+
+// `layout` has the guard's rank.
+bool has_guarded_strides(const GeometryGuard& guard, const Layout& layout);
 
 // Which guard fails, with the value that it wanted and the one that it found. In guard_report.cpp.
 std::string describe_failure(const Guards& guards, const lang::FrameImages& frames, uint64_t call_epoch, Gathered& gathered);

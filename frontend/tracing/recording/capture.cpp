@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "frontend/explain/watcher.h"
 #include "frontend/tensors/modes.h"
 #include "frontend/tracing/recording/exit_builder.h"
 #include "lang/values/class.h"
@@ -66,7 +67,9 @@ void complete(Piece& piece, ir::Graph& graph, Inputs& inputs, const jit::Compile
   }
   piece.gathered = inputs.make_room();
   piece.guards = inputs.take_guards();
-  if (!graph.nodes.empty()) piece.graph = jit::compile(graph, options);
+  if (graph.nodes.empty()) return;
+  const Watched compiling(Watcher::Phase::Compiling);
+  piece.graph = jit::compile(graph, options);
 }
 
 // The exception may hold symbols, which mean nothing once its trace has ended.

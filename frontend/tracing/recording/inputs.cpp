@@ -63,14 +63,7 @@ const Origin& Inputs::origin_of(Object& object) {
   return origins_.at(&object);
 }
 
-void Inputs::add_condition(const Condition& condition) {
-  // A formula that shares its parts can be exponentially long, so only early, small ones are spelled out.
-  constexpr uint32_t kLargestSpelled = 24;
-  const size_t code_before = guards_.scalar_code.size();
-  const uint32_t slot = slot_of(condition);
-  const bool is_small = code_before < kLargestSpelled && guards_.scalar_code.size() < kLargestSpelled;
-  guards_.conditions.push_back({slot, is_small ? ir::to_string(condition) : "a test on sizes or numbers"});
-}
+void Inputs::add_condition(const Condition& condition) { guards_.conditions.push_back(slot_of(condition)); }
 
 void Inputs::release() {
   for (const Ref<Storage>& storage : storages_) {

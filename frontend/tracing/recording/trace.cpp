@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/explain/watcher.h"
 #include "frontend/tensors/modes.h"
 #include "frontend/tracing/recording/symbolic_numbers.h"
 #include "lang/values/class.h"
@@ -125,7 +126,9 @@ void Trace::restart_after(std::function<void()> action) { throw Restart{std::mov
 
 void Trace::record(ir::Node node) {
   if (graph_.nodes.size() >= kOpLimit) stop(BreakKind::TooManyOps);
-  node.source = lang::current_user_place();
+  // Errors name the places of checks and collectives, and must not change under `weft explain`.
+  const bool is_charged = watcher != nullptr && !node.can_fail() && !node.is(runtime::Primitive::Collective);
+  node.source = is_charged ? watcher->place_of_work() : lang::current_user_place();
   graph_.add_node(std::move(node));
 }
 
