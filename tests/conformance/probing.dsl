@@ -24,7 +24,7 @@ def _text(value):
 
 
 def _weighted(tensors):
-    return sum([(t * (weft.arange(t.numel()) % 5 + 1).view(t.shape)).sum() for t in tensors])
+    return sum([(t * (weft.arange(t.numel(), device=t.device) % 5 + 1).view(t.shape)).sum() for t in tensors])
 
 
 def _with_gradients(fn, leaves, inputs):

@@ -81,15 +81,19 @@ Tensor cuda_op(const OpArguments& a) {
 
 Value type_op(const OpArguments& a) {
   const Tensor x = a.tensor(0);
-  const auto name_for = [&](DType dtype) {
-    const char* place = x.device().type == DeviceType::Cuda ? "cuda." : x.device().type == DeviceType::Meta ? "meta." : "";
+  const auto name_for = [](DeviceType type, DType dtype) {
+    const char* place = type == DeviceType::Cuda ? "cuda." : type == DeviceType::Meta ? "meta." : "";
     return fmt::format("torch.{}{}", place, tensor_type_name(dtype));
   };
-  if (!a.given(1)) return lang::make_str(name_for(x.dtype()));
-  for (const runtime::DTypeTraits& traits : runtime::kDTypes) {
-    const bool by_text = a[1].is<lang::Str>() && a.text(1) == name_for(traits.dtype);
-    const bool by_constructor = a[1].is<lang::Native>() && a[1].as<lang::Native>().name() == tensor_type_name(traits.dtype);
-    if (by_text || by_constructor || as_dtype(a[1]) == traits.dtype) return convert(x, traits.dtype).value();
+  if (!a.given(1)) return lang::make_str(name_for(x.device().type, x.dtype()));
+  if (const std::optional<DType> dtype = as_dtype(a[1])) return convert(x, *dtype).value();
+  // A tensor type names a kind of device too.
+  for (const DeviceType type : {DeviceType::Cpu, DeviceType::Cuda, DeviceType::Meta}) {
+    for (const runtime::DTypeTraits& traits : runtime::kDTypes) {
+      const bool by_text = a[1].is<lang::Str>() && a.text(1) == name_for(type, traits.dtype);
+      const bool by_constructor = a[1].is<lang::Native>() && a[1].as<lang::Native>().name() == tensor_type_name(traits.dtype);
+      if (by_text || by_constructor) return convert(type == x.device().type ? x : to_device(x, {type}), traits.dtype).value();
+    }
   }
   a.reject(1, "a dtype");
 }

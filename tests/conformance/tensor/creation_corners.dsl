@@ -62,14 +62,15 @@ probe(
     lambda x: weft.randn_like(x.long()), lambda x: weft.randint_like(x, 3, 4), lambda x: weft.Tensor(x.detach()),
 )
 
+HERE = weft.get_default_device().type
 probe(
     "convert", [counting(2, 3)],
-    lambda x: x.to(), lambda x: x.to("cpu"), lambda x: x.to("cpu", weft.float64), lambda x: x.to(x.long()),
-    lambda x: x.to(weft.float32, False, True), lambda x: x.to(device=None), lambda x: x.to("cpu", non_blocking=True),
+    lambda x: x.to(), lambda x: x.to(HERE), lambda x: x.to("cpu", weft.float64), lambda x: x.to(x.long()),
+    lambda x: x.to(weft.float32, False, True), lambda x: x.to(device=None), lambda x: x.to(HERE, non_blocking=True),
     lambda x: x.to("meta"), lambda x: x.to("meta").cpu(), lambda x: x.to([]), lambda x: x.to(float),
     lambda x: x.T.to(weft.int32), lambda x: x.T.to(weft.float64, memory_format=weft.contiguous_format),
     lambda x: x.T.to(memory_format=weft.contiguous_format), lambda x: x.to("cpu:0").device,
-    lambda x: x.type(weft.long), lambda x: x.type(), lambda x: x.type("torch.DoubleTensor"),
+    lambda x: x.type(weft.long), lambda x: x.cpu().type(), lambda x: x.type("torch.DoubleTensor"),
     lambda x: x.type(weft.LongTensor), lambda x: x.type_as(x > 0), lambda x: x.T.contiguous(),
     lambda x: x.contiguous(), lambda x: x[:0].T.contiguous(), lambda x: x.T.clone(), lambda x: x[:, ::2].T.clone(),
     lambda x: x[:1].expand(2, 3).clone(), lambda x: x.byte(), lambda x: x.data, lambda x: x.copy_(x[0].flip(0)),

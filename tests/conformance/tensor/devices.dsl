@@ -3,6 +3,7 @@ import weft
 import weft.nn.functional as F
 from support import NATIVE, raises
 
+weft.set_default_device("cpu")
 with weft.device("meta"):
     x = weft.randn(10**6, 10**6, requires_grad=True)
     n = weft.arange(4)

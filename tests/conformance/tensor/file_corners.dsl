@@ -17,8 +17,9 @@ with open("opened.state", "wb") as file:
 with open("opened.state", "rb") as file:
     loaded = weft.load(file)
 show("through open files", loaded, [x.requires_grad for x in loaded])
+weft.save([w.cpu()], "placed.state")
 for place in ("cpu", weft.device("meta"), {"cuda:0": "cpu"}, {"cpu": "meta"}, lambda storage, location: storage):
-    show("map_location", weft.load("opened.state", map_location=place)[0].device.type)
+    show("map_location", weft.load("placed.state", map_location=place)[0].device.type)
 
 weft.save(fill(600, 500), "large.state")
 mapped = weft.load("large.state")

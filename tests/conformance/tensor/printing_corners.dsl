@@ -11,6 +11,7 @@ class Marked(weft.Tensor):
     pass
 
 
+weft.set_default_device("cpu")  # others are printed by name
 T = weft.tensor
 for x in [
     T([1e-5, 1.0]), T([1e8, 1.0]), T([1000.0, 1.0]), T([1001.0, 1.0]), T([1e9]), T([0.0, -0.0]), T([0.5, 0.0, -100.25]), T(1e-4),
