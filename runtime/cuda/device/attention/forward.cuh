@@ -119,8 +119,7 @@ class Forward {
     const float32 factor = Shape::weight_of(largest_[i] - shift);
     largest_[i] = largest;
     sums_[i] *= factor;
-#pragma unroll
-    for (int j = 0; j < Result::kLaneColumns; ++j) result_.at(i, j) *= factor;
+    result_.scale_row(i, factor);
 #pragma unroll
     for (int j = 0; j < Scores::kLaneColumns; ++j) {
       scores.at(i, j) = Shape::weight_of(scores.at(i, j) - shift);
@@ -141,7 +140,8 @@ class Forward {
   WEFT_DEVICE void store() {
     const Matrix<float32> lse = head_of<float32>(call_.lse, place_.batch, place_.head);
     for_each_query([&](int i, int query) { *lse.at(query, 0) = lse_of(largest_[i], sums_[i]); });
-    Result::for_each([&](int i, int j) { result_.at(i, j) *= normalizer(sums_[i]); });
+#pragma unroll
+    for (int i = 0; i < kLaneRows; ++i) result_.scale_row(i, normalizer(sums_[i]));
     result_.put(tiles().q, Shape::warp_row(), 0);
     __syncthreads();
     own_rows(call_.out, call_.value_depth).from(0, Shape::slice_column()).store_from(tiles().q);

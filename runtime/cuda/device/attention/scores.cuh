@@ -126,9 +126,9 @@ struct Tiling {
     for (int depth = 0; depth < kWidth; depth += kStepDepth<T>) {
       Fragment a[kWarpRows / 16];
 #pragma unroll
-      for (int row = 0; row < kWarpRows; row += 16) a[row / 16] = read_fragment(own, warp_row() + row, depth);
+      for (int row = 0; row < kWarpRows; row += 16) a[row / 16] = read_fragment<Factor::Left>(own, warp_row() + row, depth);
 #pragma unroll
-      for (int column = 0; column < kStep; column += 16) add_full_product<T>(scores, a, read_fragment(streamed, column, depth), column);
+      for (int column = 0; column < kStep; column += 16) add_full_product<T>(scores, a, read_fragment<Factor::Right>(streamed, column, depth), column);
     }
   }
 
@@ -155,7 +155,7 @@ struct Tiling {
       for (int i = 0; i < kWarpRows / 16; ++i) a[i] = weights.template as_fragment<T>(i, depth);
 #pragma unroll
       for (int column = 0; column < kWidth; column += 16)
-        add_full_product<T>(result, a, read_transposed_fragment<true>(streamed, column, depth), column);
+        add_full_product<T>(result, a, read_transposed_fragment<Factor::Right, true>(streamed, column, depth), column);
     }
   }
 

@@ -13,7 +13,8 @@ struct Panel<T, kTile, true> {
   Tile<T, kTile, 2 * kStepDepth<T>> tile;
 
   WEFT_DEVICE void load(const Matrix<T>& matrix, int rows, int depth) { tile.load(matrix, rows, depth); }
-  WEFT_DEVICE Fragment read(int row, int depth) const { return read_fragment(tile, row, depth); }
+  template <Factor kFactor>
+  WEFT_DEVICE Fragment read(int row, int depth) const { return read_fragment<kFactor>(tile, row, depth); }
 };
 
 // A padding of 8 elements puts the four depths that a warp reads of float32 in different banks.
@@ -22,7 +23,8 @@ struct Panel<T, kTile, false> {
   Tile<T, 2 * kStepDepth<T>, kTile, 8> tile;
 
   WEFT_DEVICE void load(const Matrix<T>& matrix, int rows, int depth) { tile.load(matrix.transposed(), depth, rows); }
-  WEFT_DEVICE Fragment read(int row, int depth) const { return read_transposed_fragment(tile, row, depth); }
+  template <Factor kFactor>
+  WEFT_DEVICE Fragment read(int row, int depth) const { return read_transposed_fragment<kFactor>(tile, row, depth); }
 };
 
 // The flags say which factors are dense along the depth. They are hints: any strides work.
@@ -41,7 +43,7 @@ class TensorProduct {
     for (int64 step = 0; step < steps; ++step) {
       await_loads<kStages - 2>();
       load(shared, piece, step + kStages - 1, steps);
-      if (first_row() < piece.rows && first_column() < piece.columns) accumulate(sums, shared.stages[step & (kStages - 1)]);
+      accumulate(sums, shared.stages[step & (kStages - 1)]);
     }
     await_loads();
     sums.put(shared.out, first_row(), first_column());
@@ -84,10 +86,10 @@ class TensorProduct {
     for (int depth = 0; depth < kDepth; depth += kStepDepth<T>) {
       Fragment a[kQuarter / 16];
 #pragma unroll
-      for (int row = 0; row < kQuarter; row += 16) a[row / 16] = rounded(stage.a.read(first_row() + row, depth));
+      for (int row = 0; row < kQuarter; row += 16) a[row / 16] = rounded(stage.a.template read<Factor::Left>(first_row() + row, depth));
 #pragma unroll
       for (int column = 0; column < kQuarter; column += 16) {
-        sums.template add_product<T>(a, rounded(stage.b.read(first_column() + column, depth)), column);
+        sums.template add_product<T>(a, rounded(stage.b.template read<Factor::Right>(first_column() + column, depth)), column);
       }
     }
   }

@@ -13,41 +13,53 @@ WEFT_DEVICE int lane_index() { return threadIdx.x % 32; }
 WEFT_DEVICE int quad_index() { return lane_index() / 4; }
 WEFT_DEVICE int place_in_quad() { return threadIdx.x % 4; }
 
-// A block of 16 by one step of depth: a left factor, or two right ones. Words 1 and 3 are of its rows 8 to 15, and words 2 and 3
-// of the second half of its depth.
+// A block of 16 rows by one step of depth: a left factor, or two right ones. Each word holds this lane's part of 8 rows by half a
+// step.
 struct Fragment {
   uint32 words[4];
 };
 
+// An instruction takes each factor from consecutive registers, so the two have their words in different orders.
+enum class Factor { Left, Right };
+
+template <Factor kFactor>
+WEFT_DEVICE int half_of_rows(int word) {
+  return kFactor == Factor::Left ? word & 1 : word >> 1;
+}
+template <Factor kFactor>
+WEFT_DEVICE int half_of_depth(int word) {
+  return kFactor == Factor::Left ? word >> 1 : word & 1;
+}
+
+// Lanes 8 w to 8 w + 7 each point to a chunk of word w.
+#define WEFT_LDMATRIX(options, fragment, chunk) \
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4" options ".shared.b16 {%0, %1, %2, %3}, [%4];" \
+               : "=r"(fragment.words[0]), "=r"(fragment.words[1]), "=r"(fragment.words[2]), "=r"(fragment.words[3]) \
+               : "r"(shared_address(chunk)) \
+               : "memory")
+
 // Of a tile whose rows run along the depth.
-template <typename TileType>
+template <Factor kFactor, typename TileType>
 WEFT_DEVICE Fragment read_fragment(const TileType& tile, int row, int depth) {
+  const int word = lane_index() / 8;
   Fragment fragment;
-  auto& [a, b, c, d] = fragment.words;
-  const uint32 address = shared_address(&tile.values[row + lane_index() % 16][depth + lane_index() / 16 * TileType::kChunk]);
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-               : "r"(address)
-               : "memory");
+  WEFT_LDMATRIX("", fragment, &tile.values[8 * half_of_rows<kFactor>(word) + threadIdx.x % 8][TileType::kChunk * half_of_depth<kFactor>(word)] + row * TileType::kPitch + depth);
   return fragment;
 }
 
 // Of a tile whose columns run along the depth. With kInterleaved, a step of float32 takes its even depths before its odd ones.
-template <bool kInterleaved = false, typename TileType>
+template <Factor kFactor, bool kInterleaved = false, typename TileType>
 WEFT_DEVICE Fragment read_transposed_fragment(const TileType& tile, int column, int depth) {
   Fragment fragment;
-  auto& [a, b, c, d] = fragment.words;
   if constexpr (sizeof(tile.values[0][0]) == 2) {
-    const uint32 address = shared_address(&tile.values[depth + lane_index() % 8 + lane_index() / 16 * 8][column + (lane_index() & 8)]);
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-                 : "r"(address)
-                 : "memory");
+    const int word = lane_index() / 8;
+    WEFT_LDMATRIX(".trans", fragment, &tile.values[8 * half_of_depth<kFactor>(word) + threadIdx.x % 8][8 * half_of_rows<kFactor>(word)] + depth * TileType::kPitch + column);
   } else {
 #pragma unroll
     for (int word = 0; word < 4; ++word) {
-      const int row = depth + (kInterleaved ? 2 * place_in_quad() + word / 2 : place_in_quad() + word / 2 * 4);
-      fragment.words[word] = __float_as_uint(tile.values[row][column + quad_index() + word % 2 * 8]);
+      const int half = half_of_depth<kFactor>(word);
+      const int row = depth + (kInterleaved ? 2 * place_in_quad() + half : place_in_quad() + 4 * half);
+      fragment.words[word] = __float_as_uint(tile.values[row][column + 8 * half_of_rows<kFactor>(word) + quad_index()]);
     }
   }
   return fragment;
@@ -77,7 +89,7 @@ using Quartet = float32[4];
 #define WEFT_MMA(instruction)                                                           \
   asm volatile(instruction " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])                      \
-      : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[half]), "r"(b.words[half + 2]))
+      : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[2 * half]), "r"(b.words[2 * half + 1]))
 
 // Adds a times the transpose of 8 rows of b.
 template <typename T>
@@ -115,6 +127,11 @@ struct Sums {
 #pragma unroll
       for (int j = 0; j < kLaneColumns; ++j) visit(i, j);
     }
+  }
+
+  WEFT_DEVICE void scale_row(int i, float32 factor) {
+#pragma unroll
+    for (int j = 0; j < kLaneColumns; ++j) at(i, j) *= factor;
   }
 
   // Adds a times the transpose of b to the 16 columns from `column` on.
