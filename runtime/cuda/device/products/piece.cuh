@@ -50,6 +50,14 @@ WEFT_DEVICE int64 group_of_row_tile(const ProductArguments& product, int64 tile)
   return low;
 }
 
+// Groups would then overlap, and blocks would race for their rows.
+WEFT_DEVICE bool ends_fall(const ProductArguments& product) {
+  bool falls = false;
+  for (int64 group = 1 + threadIdx.x % 32; group < product.count; group += 32)
+    falls |= product.ends[group * product.ends_stride] < product.ends[(group - 1) * product.ends_stride];
+  return __any_sync(~0U, falls);
+}
+
 template <typename T>
 WEFT_DEVICE Matrix<T> matrix_of(const Matrices& matrices, int64 index) {
   return {static_cast<T*>(matrices.data) + index * matrices.batch_stride, matrices.row_stride, matrices.column_stride};
@@ -62,8 +70,11 @@ WEFT_DEVICE Piece<T> piece_of_block(const ProductArguments& product) {
   const int64 column = int64{blockIdx.x % column_tiles} * kTile;
   Range rows{0, product.rows};
   Range depth{0, product.depth};
-  int64 index;
-  if (product.grouping == Grouping::Rows) {
+  int64 index = 0;
+  if (product.grouping == Grouping::Rows && ends_fall(product)) {
+    rows.start = int64{tile} * kTile;
+    depth.end = 0;
+  } else if (product.grouping == Grouping::Rows) {
     index = group_of_row_tile<kTile>(product, tile);
     rows = range_of_group(product, index, product.rows);
     rows.start += (tile - index - rows.start / kTile) * kTile;
