@@ -59,6 +59,17 @@ TEST(GpuMatmul, MultipliesIntegersInLargeTiles) {
     expect_product({random(dtype, {16, 130, 9}), random(dtype, {16, 9, 66}, Layout::Transposed)});
 }
 
+TEST(GpuMatmul, MultipliesOneRowByAWeight) {
+  for (const DType dtype : {DType::BFloat16, DType::Float32}) {
+    for (const int64_t depth : {8, 1032, 30}) {
+      const Array x = random(dtype, {1, depth});
+      const Array weight = random(dtype, {depth, 257}, Layout::Transposed);
+      expect_product({x, weight});
+      expect_product({x, weight, random(dtype, {1, 257})}, Layout::Gapped);
+    }
+  }
+}
+
 TEST(GpuMatmul, BroadcastsFactors) {
   const DType dtype = DType::Float32;
   const Array a = random(dtype, {2, 3, 4, 5});

@@ -17,20 +17,11 @@ WEFT_DEVICE float2* summaries_of(const AttentionArguments& call, int batch, int 
 // This lane's quarter of the dot product of two first rows.
 template <typename T>
 WEFT_DEVICE float32 dot_in_quad(const Matrix<T>& a, const Matrix<T>& b, int width) {
-  constexpr int kChunk = kChunkBytes / sizeof(T);
+  if (a.has_vectors_of(kChunkBytes) && b.has_vectors_of(kChunkBytes) && width % (kChunkBytes / sizeof(T)) == 0)
+    return dot_in_chunks<4, 2>(a.data, b.data, width);
   float32 sum = 0;
-  if (a.has_vectors_of(kChunkBytes) && b.has_vectors_of(kChunkBytes) && width % kChunk == 0) {
-#pragma unroll 2
-    for (int column = place_in_quad() * kChunk; column < width; column += 4 * kChunk) {
-      const auto left = __builtin_bit_cast(Vector<T, kChunk>, *reinterpret_cast<const uint4*>(a.data + column));
-      const auto right = __builtin_bit_cast(Vector<T, kChunk>, *reinterpret_cast<const uint4*>(b.data + column));
-#pragma unroll
-      for (int lane = 0; lane < kChunk; ++lane) sum += widen(left[lane]) * widen(right[lane]);
-    }
-  } else {
 #pragma unroll 1
-    for (int column = place_in_quad(); column < width; column += 4) sum += widen(*a.at(0, column)) * widen(*b.at(0, column));
-  }
+  for (int column = place_in_quad(); column < width; column += 4) sum += widen(*a.at(0, column)) * widen(*b.at(0, column));
   return sum;
 }
 

@@ -3,6 +3,9 @@
 
 #include "runtime/cuda/device/elements.cuh"
 
+// The most that a thread moves in one instruction.
+inline constexpr int kChunkBytes = 16;
+
 template <typename T>
 struct Matrix {
   T* data;
@@ -20,3 +23,29 @@ struct Matrix {
 };
 
 WEFT_DEVICE int at_most(int64 count, int most) { return count < most ? static_cast<int>(count) : most; }
+
+// This lane's part of a dot product that kLanes neighbours share, of two runs of whole, aligned chunks. It starts kAhead loads of
+// each before it waits for one.
+template <int kLanes, int kAhead, typename T>
+WEFT_DEVICE Wide<T> dot_in_chunks(const T* a, const T* b, int count) {
+  constexpr int kChunk = kChunkBytes / sizeof(T);
+  Wide<T> sum = 0;
+#pragma unroll 1
+  for (int first = threadIdx.x % kLanes * kChunk; first < count; first += kAhead * kLanes * kChunk) {
+    uint4 chunks[kAhead][2] = {};
+#pragma unroll
+    for (int i = 0; i < kAhead; ++i) {
+      if (first + i * kLanes * kChunk >= count) continue;
+      chunks[i][0] = reinterpret_cast<const uint4*>(a + first)[i * kLanes];
+      chunks[i][1] = reinterpret_cast<const uint4*>(b + first)[i * kLanes];
+    }
+#pragma unroll
+    for (int i = 0; i < kAhead; ++i) {
+      const auto left = __builtin_bit_cast(Vector<T, kChunk>, chunks[i][0]);
+      const auto right = __builtin_bit_cast(Vector<T, kChunk>, chunks[i][1]);
+#pragma unroll
+      for (int lane = 0; lane < kChunk; ++lane) sum += widen(left[lane]) * widen(right[lane]);
+    }
+  }
+  return sum;
+}

@@ -53,6 +53,7 @@ WEFT_DEVICE int64 group_of_row_tile(const ProductArguments& product, int64 tile)
 // Groups would then overlap, and blocks would race for their rows.
 WEFT_DEVICE bool ends_fall(const ProductArguments& product) {
   bool falls = false;
+#pragma unroll 1
   for (int64 group = 1 + threadIdx.x % 32; group < product.count; group += 32)
     falls |= product.ends[group * product.ends_stride] < product.ends[(group - 1) * product.ends_stride];
   return __any_sync(~0U, falls);

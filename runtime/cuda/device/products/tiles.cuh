@@ -4,7 +4,6 @@
 #include "runtime/cuda/device/products/matrix.cuh"
 
 inline constexpr int kTileThreads = 128;
-inline constexpr int kChunkBytes = 16;
 
 extern __shared__ __align__(128) uint8 tile_memory[];
 

@@ -20,7 +20,7 @@ struct Shape {
 };
 
 // A warp with 32 rows reads half as much shared memory for each product as one with 16, which is what limits it. These are the
-// largest shapes that spill no registers and fit the 99 KiB of the smallest GPUs.
+// largest shapes that spill at most a few registers, and fit the 99 KiB of the smallest GPUs.
 Shape shape_for(Pass pass, DType dtype, int width, bool may_be_tall) {
   if (dtype == DType::Float32) return {16, pass != Pass::Forward && width == kWidest ? 16 : 32};
   if (pass == Pass::Forward) return {may_be_tall ? 32 : 16, may_be_tall && width < kWidest ? 64 : 32};

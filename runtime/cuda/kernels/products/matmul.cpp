@@ -5,6 +5,7 @@
 #include "runtime/cuda/kernels/copies.h"
 #include "runtime/cuda/kernels/families.h"
 #include "runtime/cuda/kernels/launch.h"
+#include "runtime/cuda/kernels/products/row.h"
 #include "runtime/cuda/kernels/products/tiled.h"
 
 namespace weft::runtime::cuda {
@@ -62,6 +63,13 @@ bool blas_takes_addend(const ProductArguments& product) {
   return adds_bias(product) || has_dense_rows(product.addend, product.rows, product.columns);
 }
 
+void multiply(Gpu& gpu, const ProductArguments& product, DType dtype, bool allows_tf32) {
+  if (is_floating(dtype) && product.depth > 0) {
+    if (multiply_row(gpu, product, dtype) || multiply_with_blas(gpu, product, dtype, allows_tf32)) return;
+  }
+  ProductKernel{.dtype = dtype, .is_large = is_integer(dtype) && suits_large_tiles(product)}.enqueue(gpu, product);
+}
+
 void enqueue_matmul(Gpu& gpu, const Request& request) {
   const View& result = request.outputs[0];
   if (result.element_count() == 0) return;
@@ -84,10 +92,7 @@ void enqueue_matmul(Gpu& gpu, const Request& request) {
     enqueue_copy(gpu, *addend, out.view());
     product.addend = product.out;
   }
-  if (!for_blas || !multiply_with_blas(gpu, product, result.dtype, request.operation.allows_tf32)) {
-    ProductKernel{.dtype = result.dtype, .is_large = is_integer(result.dtype) && suits_large_tiles(product)}.enqueue(gpu,
-                                                                                                                     product);
-  }
+  multiply(gpu, product, result.dtype, request.operation.allows_tf32);
   if (out.is_copy()) enqueue_copy(gpu, out.view(), result);
 }
 
@@ -95,6 +100,8 @@ std::vector<std::string> matmul_programs(const Request& request) {
   const DType dtype = request.outputs[0].dtype;
   std::vector<std::string> programs{copy_program(dtype, dtype), ProductKernel{.dtype = dtype}.program()};
   if (is_integer(dtype)) programs.push_back(ProductKernel{.dtype = dtype, .is_large = true}.program());
+  const View& out = request.outputs[0];
+  if (is_floating(dtype) && std::min(rows_of(out), columns_of(out)) <= 1) programs.push_back(row_program(dtype));
   return programs;
 }
 
