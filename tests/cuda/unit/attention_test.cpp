@@ -99,6 +99,12 @@ TEST(GpuAttention, TakesEveryLayoutAndSharedKeys) {
   expect_attention({.heads = 0});
 }
 
+// The keys of only two of these heads fit one section of the grid.
+TEST(GpuAttention, TakesHeadsInSections) {
+  expect_attention(
+      {.heads = 3, .queries = 70, .keys = 50000, .depth = 16, .value_depth = 16, .causal = true, .has_backward = false});
+}
+
 TEST(GpuAttention, TakesAnyScale) {
   for (const double scale : {0.0, -0.7}) expect_attention({.causal = true, .scale = number(DType::Float32, scale)});
   expect_attention({.scale = Array(DType::Float32, {}).assign({1.5})});

@@ -1,4 +1,5 @@
 // Matmul, GroupedMatmul and GroupedOuter on a GPU, against the CPU's kernels.
+#include "tests/cuda/counts.h"
 #include "tests/cuda/unit/mirror.h"
 
 namespace weft::runtime::test {
@@ -37,6 +38,7 @@ TEST(GpuMatmul, TakesEveryLayout) {
   }
 }
 
+// cuBLASLt's double offers no algorithm at a depth of 13, and wants a workspace from 64 on.
 TEST(GpuMatmul, TakesEveryDTypeAndSize) {
   const std::vector<Dims> shapes{{1, 1, 1}, {1, 9, 4}, {6, 9, 1},    {4, 1, 5},  {0, 3, 2},
                                  {3, 0, 2}, {2, 3, 0}, {33, 13, 40}, {16, 64, 8}};
@@ -108,6 +110,20 @@ TEST(GpuMatmul, FollowsAlignment) {
     EXPECT_TRUE(agrees(kMatmul, {from(0, {16, 1}), from(256, {16, 1})}, window(Array(dtype, {300}), first, {16, 16}, {16, 1}),
                        tolerance_of(dtype)));
   }
+}
+
+TEST(GpuMatmul, PlansOnceAndCopiesNothingThatCuBlasCanRead) {
+  const Array a = random(DType::BFloat16, {11, 24}, Layout::Transposed);
+  const Array b = window(random(DType::BFloat16, {24, 40}), 0, {24, 16}, {40, 1});
+  const std::vector inputs{a, b, random(DType::BFloat16, {16}).expanded({11, 16})};
+  const auto counts = [] {
+    return std::array{doubles::count_of("matmuls"), doubles::count_of("heuristics"), doubles::count_of("kernel_launches")};
+  };
+  expect_product(inputs);
+  const auto [products, heuristics, launches] = counts();
+  if (products == 0) GTEST_SKIP() << "only the doubles count";
+  expect_product(inputs);
+  EXPECT_EQ(counts(), (std::array{products + 1, heuristics, launches}));
 }
 
 TEST(GpuProducts, RoundToTf32OnlyWhereAllowed) {
