@@ -42,6 +42,8 @@ weft_embed(weft_report_page frontend/explain/page * frontend/explain/output/repo
 weft_embed(weft_device_code runtime/cuda/device * jit/cuda/device_code.h weft::jit::DeviceFile weft::jit::device_files)
 target_compile_definitions(weft_frontend PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 
+include(cmake/prompt.cmake)
+
 add_executable(weft frontend/command/main.cpp)
 target_link_libraries(weft PRIVATE weft_frontend)
 

@@ -28,6 +28,7 @@ target_link_libraries(layers_test PRIVATE GTest::gtest_main)
 add_test(NAME layers COMMAND layers_test)
 
 add_test(NAME command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py $<TARGET_FILE:weft>)
+include(using.cmake)
 add_test(NAME ranks COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ranks/ranks_test.py $<TARGET_FILE:weft>)
 add_test(NAME two_hosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ranks/on_two_hosts 3 $<TARGET_FILE:weft>
                                 ${CMAKE_CURRENT_SOURCE_DIR}/ranks/across_hosts.dsl)

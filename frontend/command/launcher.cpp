@@ -126,10 +126,7 @@ void write_directly(const std::string& launcher, int descriptor) {
   const int opened = open(path.c_str(), O_WRONLY | O_NOCTTY | O_NONBLOCK);
   if (opened < 0) return;
   fcntl(opened, F_SETFL, 0);
-  // mpirun's own channel stays open: it takes its end for that of the rank, and would drop input that is still to come.
-  fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-  dup2(opened, descriptor);
-  close(opened);
+  redirect_output(descriptor, opened);
 }
 
 // For the memory that the ranks share, which a killed mpirun would leave behind. Empty where none can be made.
@@ -174,6 +171,13 @@ int launch_ranks(int count, const std::vector<std::string>& words) {
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
   return status;
+}
+
+void redirect_output(int descriptor, int opened) {
+  // mpirun's own channel stays open: it takes its end for that of the rank, and would drop input that is still to come.
+  fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  dup2(opened, descriptor);
+  close(opened);
 }
 
 bool receive_launch(std::vector<std::string>& words) {

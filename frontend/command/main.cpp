@@ -10,6 +10,7 @@
 #include "frontend/command/process.h"
 #include "frontend/command/ranks.h"
 #include "frontend/command/script.h"
+#include "frontend/prompt/prompt.h"
 #include "lang/vm/modules.h"
 #include "runtime/collectives/job.h"
 #include "runtime/cuda/gpu.h"
@@ -28,9 +29,12 @@ int readability(const std::string& path) {
 
 // Why the command cannot be done as asked, or nothing.
 std::string find_obstacle(const CommandLine& command_line, const ScriptHooks& hooks, bool is_launched) {
-  if (command_line.command == Command::Repl) return "the prompt is not available in this version";
   const std::string& path = command_line.script[0];
-  if (const int error = readability(path); error != 0) return fmt::format("cannot open '{}': {}", path, std::strerror(error));
+  if (command_line.command != Command::Repl) {
+    if (const int error = readability(path); error != 0) return fmt::format("cannot open '{}': {}", path, std::strerror(error));
+  } else if (!is_launched && runtime::launched_size() > 1) {
+    return "the prompt cannot run under mpirun or srun: use `weft repl -n N`";
+  }
   if (command_line.options.device == "cuda" && runtime::cuda::gpu_count() == 0) {
     return "--device cuda is not available: " + runtime::cuda::describe_absence();
   }
@@ -46,7 +50,10 @@ std::string find_obstacle(const CommandLine& command_line, const ScriptHooks& ho
 int run(const CommandLine& command_line, const std::vector<std::string>& words, bool is_launched) {
   const ScriptHooks hooks = make_hooks(command_line);
   const std::string obstacle = find_obstacle(command_line, hooks, is_launched);
-  if (obstacle.empty() && command_line.options.ranks > 1 && !is_launched) return launch_ranks(command_line.options.ranks, words);
+  const bool is_prompt = command_line.command == Command::Repl;
+  if (const int count = command_line.options.ranks; obstacle.empty() && count > 1 && !is_launched) {
+    return is_prompt ? prompt::run_over_ranks(count, words) : launch_ranks(count, words);
+  }
   prepare_process();
   try {
     become_rank(command_line.options);
@@ -58,6 +65,7 @@ int run(const CommandLine& command_line, const std::vector<std::string>& words, 
     report_failure(kWrongCall, "weft: " + obstacle + "\n");
     return kWrongCall;
   }
+  if (is_prompt) return prompt::run_here(command_line, is_launched);
   return run_program(command_line, hooks, [&] { lang::run_main_file(command_line.script[0]); });
 }
 

@@ -5,7 +5,10 @@ namespace weft::lang {
 
 Ref<Code> compile_module(const SourceFile& file) {
   Tree tree(file);
-  Node& root = parse(tree);
+  return compile_tree(tree, parse(tree));
+}
+
+Ref<Code> compile_tree(Tree& tree, Node& root) {
   Scopes scopes;
   analyze_scopes(tree, root, scopes);
   const Ref<Code> code = Compiler(tree, scopes, scopes.all.front()).compile(root);

@@ -28,7 +28,7 @@ void Compiler::leave(const Enclosing& enclosing) {
       return statement(&node[1]);
     case Enclosing::Kind::With:
       for (int argument = 0; argument < 3; ++argument) load_constant(node[0].span, Value());
-      emit(node[0].span, Opcode::Call, 0, 0, 3);
+      emit(node[0].span, Opcode::Call, 0, kWithoutSafePoint, 3);
       return emit(node[0].span, Opcode::Pop);
   }
 }
@@ -181,7 +181,7 @@ void Compiler::with_statement(const Node& node) {
 
   const uint32_t slot = catch_into_slot(span, caught);
   emit(span, Opcode::DescribeException, slot);
-  emit(span, Opcode::Call, 0, 0, 3);
+  emit(span, Opcode::Call, 0, kWithoutSafePoint, 3);
   emit(span, Opcode::JumpIfTrue, swallowed);
   region = self.outer_region;
   reraise(span, slot);

@@ -17,6 +17,9 @@ class Compiler : private Assembler {
  private:
   using Nodes = std::span<Node* const>;
 
+  // The variant of the Call of an `__exit__`, which Ctrl-C must not prevent.
+  static constexpr uint8_t kWithoutSafePoint = 1;
+
   // A statement around the current one, which `break`, `continue` and `return` must leave properly.
   struct Enclosing {
     enum class Kind : uint8_t { While, For, Try, Handler, Finally, With };
@@ -94,5 +97,8 @@ class Compiler : private Assembler {
   std::vector<Enclosing> enclosing_;
   uint32_t namespace_slot_ = 0;
 };
+
+// `root` is the Block that `parse` gave.
+Ref<Code> compile_tree(Tree& tree, Node& root);
 
 }  // namespace weft::lang

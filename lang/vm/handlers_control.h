@@ -70,7 +70,7 @@ WEFT_INLINE void call_at(Registers& vm, const Instruction& it, Value* base) {
 }
 
 WEFT_HANDLER(Call) {
-  safe_point();
+  if (it.variant == 0) safe_point();  // see Compiler::kWithoutSafePoint
   call_at(vm, it, vm.top - it.count - 1);
 }
 

@@ -24,12 +24,6 @@ Importer& importer() {
   return *state;
 }
 
-std::string without_alias(const std::string& name) {
-  const size_t dot = std::min(name.find('.'), name.size());
-  const auto alias = importer().aliases.find(name.substr(0, dot));
-  return alias == importer().aliases.end() ? name : alias->second + name.substr(dot);
-}
-
 // No script's file can stand for a native module, or for one that has an alias.
 bool is_reserved(const std::string& name, const ModuleOrigin& origin) {
   const auto& aliases = importer().aliases;
@@ -179,6 +173,12 @@ List& import_path() { return *importer().path; }
 
 void register_module_alias(std::string alias, std::string name) { importer().aliases[std::move(alias)] = std::move(name); }
 
+std::string without_alias(const std::string& name) {
+  const size_t dot = std::min(name.find('.'), name.size());
+  const auto alias = importer().aliases.find(name.substr(0, dot));
+  return alias == importer().aliases.end() ? name : alias->second + name.substr(dot);
+}
+
 Module& import_module(std::string_view name) {
   const Value module = require_module(std::string(name), true);
   if (!module.is<Module>()) raise(Error::ImportError, "sys.modules['{}'] is not a module", name);
@@ -209,8 +209,9 @@ void import_all(const Value& module, Dict& globals) {
   }
 }
 
-void run_in_module(const SourceFile& file, Module& module) {
-  const Ref<Code> code = compile_module(file);
+void run_in_module(const SourceFile& file, Module& module) { run_in_module(compile_module(file), module); }
+
+void run_in_module(const Ref<Code>& code, Module& module) {
   if (!code->documentation.is_none() || module.globals().find_name(intern("__doc__")) == nullptr) {
     module.define("__doc__", code->documentation);
   }

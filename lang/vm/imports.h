@@ -13,5 +13,8 @@ void import_all(const Value& module, Dict& globals);
 
 // Compiles a file and runs it with the globals of `module`.
 void run_in_module(const SourceFile& file, Module& module);
+void run_in_module(const Ref<Code>& code, Module& module);
+// Makes an empty `__main__`, and puts `folder` first on the import path.
+Ref<Module> add_main_module(const std::string& folder);
 
 }  // namespace weft::lang

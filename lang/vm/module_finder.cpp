@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <map>
 #include <memory>
 
@@ -34,6 +35,13 @@ std::string source_with_stem(const std::string& stem) {
     if (exists(stem + extension, S_IFREG)) return stem + extension;
   }
   return "";
+}
+
+// Where `path` lies under `folder`, the module or package in that folder which holds it.
+void add_module_name(std::string_view path, std::string_view folder, std::vector<std::string>& names) {
+  if (!path.starts_with(folder)) return;
+  path.remove_prefix(folder.size());
+  names.emplace_back(path.substr(0, path.find_first_of("./")));
 }
 
 }  // namespace
@@ -75,6 +83,26 @@ std::optional<ModuleOrigin> find_in_folders(const std::string& name, List& folde
     if (std::string file = source_with_stem(stem); !file.empty()) return ModuleOrigin{.file = std::move(file)};
   }
   return bare_folder;
+}
+
+std::vector<std::string> list_modules(const std::string& package) {
+  const std::string prefix = package.empty() ? "" : without_alias(package) + ".";
+  std::string folder = prefix;
+  std::replace(folder.begin(), folder.end(), '.', '/');
+  std::vector<std::string> names;
+  for (const auto& entry : native_modules()) add_module_name(entry.first, prefix, names);
+  for (const EmbeddedFile& file : embedded_files) add_module_name(file.path, folder, names);
+  for (const Value& root : import_path().raw_items()) {
+    if (!root.is<Str>()) continue;
+    std::error_code ignored;
+    for (const auto& entry :
+         std::filesystem::directory_iterator(std::filesystem::path(".") / root.as<Str>().text() / folder, ignored)) {
+      const std::filesystem::path& path = entry.path();
+      const bool is_source = path.extension() == ".dsl" || path.extension() == ".py";
+      if (is_source || !source_with_stem(path / "__init__").empty()) names.push_back(path.stem());
+    }
+  }
+  return names;
 }
 
 std::string read_source_file(const std::string& path) {

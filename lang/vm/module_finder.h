@@ -23,6 +23,11 @@ std::optional<ModuleOrigin> find_in_library(const std::string& name);
 // `name` has no dots. A bare folder is returned only if no folder has a file for the name.
 std::optional<ModuleOrigin> find_in_folders(const std::string& name, List& folders);
 
+// "weft.nn" for "torch.nn".
+std::string without_alias(const std::string& name);
+// The names that `import` could find inside `package`, or at the top where that is empty. Some may come twice. Loads nothing.
+std::vector<std::string> list_modules(const std::string& package);
+
 // Raises OSError. Stops reading once the text is over the size limit.
 std::string read_source_file(const std::string& path);
 

@@ -57,14 +57,19 @@ void start_language(std::span<const EmbeddedFile> standard_library) {
   load_prelude();
 }
 
-void run_main_file(const std::string& path) {
-  std::string text = read_source_file(path);
+Ref<Module> add_main_module(const std::string& folder) {
   std::vector<Value>& folders = import_path().edit();
-  folders.insert(folders.begin(), make_str(folder_of(path)));
-  const Ref<Module> module = make<Module>("__main__");
-  module->define("__file__", make_str(path));
+  folders.insert(folders.begin(), make_str(folder));
+  Ref<Module> module = make<Module>("__main__");
   module->define("__package__", Value());
   loaded_modules().set(intern("__main__"), module);
+  return module;
+}
+
+void run_main_file(const std::string& path) {
+  std::string text = read_source_file(path);
+  const Ref<Module> module = add_main_module(folder_of(path));
+  module->define("__file__", make_str(path));
   run_source(std::move(text), path, *module);
   safe_point();
 }

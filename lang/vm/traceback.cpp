@@ -18,6 +18,13 @@ constexpr int kRepeatLimit = 3;
 // Of a longer chain of causes, only the latest are shown.
 constexpr size_t kChainLimit = 20;
 
+constexpr std::string_view kPlaceColor = "35";
+constexpr std::string_view kErrorColor = "1;31";
+
+std::string painted(std::string text, std::string_view color, bool is_colored) {
+  return is_colored ? fmt::format("\x1b[{}m{}\x1b[0m", color, text) : std::move(text);
+}
+
 struct Entry {
   SourcePlace place;
   std::string name;
@@ -56,7 +63,7 @@ bool is_folded(const Entry& entry) {
   return SourceFile::of(entry.place).is_library() && !entry.name.empty() && std::getenv("WEFT_FULL_TRACEBACK") == nullptr;
 }
 
-std::string format_frames(const std::vector<Entry>& entries) {
+std::string format_frames(const std::vector<Entry>& entries, bool is_colored) {
   std::string text;
   size_t in_library = 0;
   size_t repeats = 0;
@@ -76,8 +83,8 @@ std::string format_frames(const std::vector<Entry>& entries) {
     } else {
       note_skipped();
       shown.push_back(entry.place);
-      text += fmt::format("{}{}{}\n{}", describe_place(entry.place), entry.name.empty() ? "" : " in ", entry.name,
-                          format_excerpt(entry.place));
+      text += fmt::format("{}{}{}\n{}", painted(describe_place(entry.place), kPlaceColor, is_colored),
+                          entry.name.empty() ? "" : " in ", entry.name, format_excerpt(entry.place, is_colored));
     }
   }
   note_skipped();
@@ -95,7 +102,7 @@ std::string format_notes(Exception& exception) {
   return text;
 }
 
-std::string format_one(Exception& exception) {
+std::string format_one(Exception& exception, bool is_colored) {
   const std::vector<Entry> entries = entries_of(exception);
   std::string message;
   try {
@@ -104,13 +111,14 @@ std::string format_one(Exception& exception) {
     message = "<its __str__ failed>";
   }
   const bool has_calls = !entries.empty() && !entries[0].name.empty();
-  return fmt::format("{}{}{}{}{}\n{}", has_calls ? "Traceback (most recent call last):\n" : "", format_frames(entries),
-                     exception.type()->name, message.empty() ? "" : ": ", message, format_notes(exception));
+  const std::string summary = exception.type()->name + (message.empty() ? "" : ": ") + message;
+  return fmt::format("{}{}{}\n{}", has_calls ? "Traceback (most recent call last):\n" : "", format_frames(entries, is_colored),
+                     painted(summary, kErrorColor, is_colored), format_notes(exception));
 }
 
 }  // namespace
 
-std::string format_excerpt(SourcePlace place) {
+std::string format_excerpt(SourcePlace place, bool is_colored) {
   const SourceFile& file = SourceFile::of(place);
   const std::string& source = file.text();
   const Span span = SourceFile::span_of(place);
@@ -134,16 +142,16 @@ std::string format_excerpt(SourcePlace place) {
   margin += append_printable(file.text({shown.begin, span.begin}), text);
   const size_t width = append_printable(file.text({span.begin, end}), text);
   append_printable(file.text({end, shown.end}), text);
-  return fmt::format("{}{}\n{:{}}{:^^{}}\n", text, shown.end < line.end ? "..." : "", "", margin, "^",
-                     std::max<size_t>(width, 1));
+  return fmt::format("{}{}\n{:{}}{}\n", text, shown.end < line.end ? "..." : "", "", margin,
+                     painted(std::string(std::max<size_t>(width, 1), '^'), kErrorColor, is_colored));
 }
 
-std::string format_traceback(Exception& exception) {
+std::string format_traceback(Exception& exception, bool is_colored) {
   std::string text;
   std::vector<Ref<Exception>> seen;
   for (Exception* next = &exception; next != nullptr;) {
     seen.emplace_back(next);
-    text.insert(0, format_one(*next));
+    text.insert(0, format_one(*next, is_colored));
     const std::span<Value> fields = next->raw_fields();
     const bool has_cause = fields[Exception::kCause].is<Exception>();
     const bool hides_context = fields[Exception::kSuppressContext].same_bits(true);

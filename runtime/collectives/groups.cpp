@@ -15,6 +15,9 @@ std::deque<Group>& groups() {
   return known;
 }
 
+uint64_t restarts = 0;
+ptrdiff_t groups_before_restart = 0;
+
 void check_members(const std::vector<int>& ranks, int world_size) {
   if (ranks.empty()) throw std::invalid_argument("a group needs at least one rank");
   std::vector<bool> seen(world_size);
@@ -44,12 +47,18 @@ void set_world(int rank, int size) {
 int32_t add_group(std::vector<int> ranks) {
   const Group& world = find_group(0);
   check_members(ranks, world.size());
-  uint64_t name = extend_name(0, std::ranges::count(groups(), ranks, &Group::ranks));
+  uint64_t name =
+      extend_name(restarts, std::ranges::count(groups().begin() + groups_before_restart, groups().end(), ranks, &Group::ranks));
   for (const int rank : ranks) name = extend_name(name, rank);
   const auto found = std::ranges::find(ranks, world.place);
   const int place = found == ranks.end() ? -1 : static_cast<int>(found - ranks.begin());
   groups().push_back({std::move(ranks), place, name});
   return static_cast<int32_t>(groups().size() - 1);
+}
+
+void restart_group_names() {
+  ++restarts;
+  groups_before_restart = std::ssize(groups());
 }
 
 // SplitMix64's output function.

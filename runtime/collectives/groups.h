@@ -22,6 +22,9 @@ void set_world(int rank, int size);
 // Throws std::invalid_argument unless they are distinct ranks of the world.
 int32_t add_group(std::vector<int> ranks);
 
+// Counts from the first group again, under new names: a rank may have failed before it made a group that the others have.
+void restart_group_names();
+
 // A name that depends on both parts.
 uint64_t extend_name(uint64_t name, uint64_t part);
 

@@ -103,6 +103,11 @@ Placement join_job(JobSettings settings) {
   return placement;
 }
 
+std::optional<std::string> end_statement() {
+  restart_group_names();
+  return joined != nullptr ? joined->pause() : std::nullopt;
+}
+
 void finish_job() {
   if (joined != nullptr) joined->finish();
 }

@@ -32,6 +32,11 @@ std::optional<int> launched_size();
 // Starts MPI where there is more than one rank. Throws std::runtime_error.
 Placement join_job(JobSettings settings);
 
+// For the prompt. Returns once all ranks have called it, and leaves them in step: a call that only some of them have made fails.
+// None may go on before all have returned. Gives an error that the statement has missed. Throws DistError where this rank can
+// no longer communicate.
+std::optional<std::string> end_statement();
+
 // Completes what this rank has started, and returns once all ranks have finished. Throws a DistError that the script has missed.
 void finish_job();
 

@@ -20,6 +20,7 @@ struct Notice {
     Aborted,   // it has given up on NCCL, for the reason in `text`, and so must all
     Blocked,   // it has long been waiting in `call`, for the ranks in `numbers`
     Resumed,   // it waits no longer
+    Paused,    // at the prompt, it has come to the end of the statement
     Finished,  // its script is over
     Settled,   // and so are all its transfers, with no error
     Failed,    // it ends the job, with the exit status in `numbers`

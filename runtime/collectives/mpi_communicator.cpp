@@ -108,6 +108,16 @@ void MpiCommunicator::drop(Ticket& ticket) {
   }
 }
 
+// Notices keep their order, so once all ranks have paused, each has heard every call of the statement.
+std::optional<std::string> MpiCommunicator::pause() {
+  const auto lock = take_over();
+  if (!breakdown_) board_.peers.announce({.kind = Notice::Kind::Paused});
+  drive_until([&] { return board_.peers.have_all_paused() && !board_.is_moving_data(); });
+  std::optional<std::string> error = board_.untold_error(false);
+  board_.fall_into_step();
+  return error;
+}
+
 void MpiCommunicator::finish() {
   std::unique_lock lock = take_over();
   if (breakdown_) throw DistError(*breakdown_);

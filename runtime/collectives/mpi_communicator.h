@@ -32,7 +32,8 @@ class MpiCommunicator final : public Communicator {
   void wait(Ticket& ticket);
   void drop(Ticket& ticket);
 
-  // See finish_job and fail_job.
+  // See end_statement, finish_job and fail_job.
+  std::optional<std::string> pause();
   void finish();
   Verdict fail(int status, bool is_orderly);
 

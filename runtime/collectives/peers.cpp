@@ -29,6 +29,9 @@ void Peers::hear(const Notice& notice) {
     case Notice::Kind::Aborted:
       if (!abort_reason_) abort_reason_ = notice.text;
       break;
+    case Notice::Kind::Paused:
+      peer.has_paused = true;
+      break;
     case Notice::Kind::Finished:
       peer.has_finished = true;
       break;
@@ -56,6 +59,12 @@ void Peers::announce(Notice notice) {
 }
 
 bool Peers::have_all_finished() const { return std::ranges::all_of(peers_, &Peer::has_finished); }
+
+bool Peers::have_all_paused() const { return std::ranges::all_of(peers_, &Peer::has_paused); }
+
+void Peers::forget_pauses() {
+  for (Peer& peer : peers_) peer.has_paused = false;
+}
 
 bool Peers::have_all_settled() const { return std::ranges::all_of(peers_, &Peer::has_settled); }
 

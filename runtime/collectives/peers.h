@@ -24,6 +24,9 @@ class Peers {
 
   bool has_finished(int rank) const { return peers_[rank].has_finished; }
   bool have_all_finished() const;
+  bool has_paused(int rank) const { return peers_[rank].has_paused; }
+  bool have_all_paused() const;
+  void forget_pauses();
   bool have_all_settled() const;
   // The call in which a rank has long been waiting, or null.
   const Call* blocking_call(int rank) const;
@@ -49,6 +52,7 @@ class Peers {
     std::optional<int> failure_status;
     bool failed_first = false;
     bool has_answered = false;
+    bool has_paused = false;
     bool has_finished = false;
     bool has_settled = false;
   };

@@ -65,7 +65,7 @@ bool Switchboard::read_notices() {
       match(notice->call.key);
     } else if (notice->kind == Notice::Kind::Proposed || notice->kind == Notice::Kind::Declined) {
       launch_order_.hear(*notice);
-    } else if (notice->kind == Notice::Kind::Finished) {
+    } else if (notice->kind == Notice::Kind::Finished || notice->kind == Notice::Kind::Paused) {
       for (auto next = unmatched_.begin(); next != unmatched_.end();) match(next++->first);
     }
   }
@@ -87,7 +87,9 @@ void Switchboard::match(CallKey key) {
   if (found == unmatched_.end()) return;
   std::vector<int> finished = absent_ranks(*found->second);
   const bool is_complete = finished.empty();
-  std::erase_if(finished, [&](int rank) { return !peers.has_finished(rank); });
+  // What one statement sends, a later one may receive.
+  const bool can_wait = found->second->call.exchange.collective == Collective::Send;
+  std::erase_if(finished, [&](int rank) { return !peers.has_finished(rank) && (can_wait || !peers.has_paused(rank)); });
   if (!is_complete && finished.empty()) return;
   const std::shared_ptr<Ticket> ticket = unmatched_.extract(found).mapped();
   if (ticket->shipment != nullptr) --unmatched_on_gpus_;
@@ -115,8 +117,8 @@ void Switchboard::refuse(const std::shared_ptr<Ticket>& ticket) {
 void Switchboard::judge(Ticket& ticket, std::span<const int> finished) {
   std::map<int, Call> calls = std::move(heard_.extract(ticket.call.key).mapped());
   if (!finished.empty()) {
-    ticket.error =
-        fmt::format("{} finished without joining rank {} in {}", name_ranks(finished), ticket.call.rank, to_string(ticket.call));
+    ticket.error = fmt::format("{} finished {}without joining rank {} in {}", name_ranks(finished),
+                               peers.has_paused(finished[0]) ? "the statement " : "", ticket.call.rank, to_string(ticket.call));
     return;
   }
   for (const int rank : ticket.ranks) ticket.calls.push_back(std::move(calls[rank]));
@@ -165,6 +167,17 @@ std::optional<std::string> Switchboard::untold_error(bool only_dropped) const {
 void Switchboard::excuse_open_tickets() {
   failed_.clear();
   excused_before_ = next_serial_;
+}
+
+void Switchboard::fall_into_step() {
+  std::erase_if(heard_, [&](const auto& entry) {
+    const auto& [key, calls] = entry;
+    if (calls.begin()->second.exchange.collective == Collective::Send) return false;
+    next_sequence_[key.channel] = std::max(next_sequence_[key.channel], key.sequence + 1);
+    return true;
+  });
+  peers.forget_pauses();
+  excuse_open_tickets();
 }
 
 }  // namespace weft::runtime

@@ -38,6 +38,8 @@ class Switchboard {
   std::optional<std::string> untold_error(bool only_dropped) const;
   // A script that gets an error may give up on all that it has started, so their errors need no telling.
   void excuse_open_tickets();
+  // Once all ranks have paused: skips the calls that this rank did not join, so that its next ones match the others' again.
+  void fall_into_step();
 
   Mailbox mailbox;
   Peers peers;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <vector>
 
@@ -74,13 +75,15 @@ size_t Stream::read_directly(char* target, size_t limit) {
 }
 
 std::string_view Stream::peek() {
-  if (unread() == 0) {
-    input_.resize(kInputSize);
-    input_position_ = input_.size();  // so that nothing is left to read if this raises
-    input_.resize(read_directly(input_.data(), input_.size()));
-    input_position_ = 0;
-  }
-  return std::string_view(input_).substr(input_position_);
+  if (unread() == 0) read_more();
+  return buffered();
+}
+
+bool Stream::read_more() {
+  std::array<char, kInputSize> block;
+  const size_t count = read_directly(block.data(), block.size());
+  input_.erase(0, std::exchange(input_position_, 0)).append(block.data(), count);
+  return count > 0;
 }
 
 std::string Stream::read(size_t limit) {

@@ -21,6 +21,10 @@ class Stream {
 
   // The bytes that come next. Waits for some, and is empty only at the end of the file.
   std::string_view peek();
+  // Those of them that have arrived already.
+  std::string_view buffered() const { return std::string_view(input_).substr(input_position_); }
+  // Waits for more, and adds them to those. False at the end of the file.
+  bool read_more();
   void consume(size_t count) { input_position_ += count; }
   std::string read(size_t limit);
 
