@@ -3,7 +3,8 @@
 import functools
 
 import weft
-from weft._lacking import missing_names, refuse
+from weft._grad_scaler import GradScaler
+from weft._lacking import missing_names
 from weft._native import _modes
 
 _MODE_FIELDS = {"cpu": "autocast_cpu", "cuda": "autocast_cuda"}
@@ -95,46 +96,6 @@ def custom_bwd(bwd: Callable | None = None, *, device_type: str) -> Callable:
             return bwd(ctx, *gradients)
 
     return backward
-
-
-class GradScaler:
-    """Loss scaling in its disabled state, which is also what PyTorch gives for a device that is absent."""
-
-    def __init__(
-        self,
-        device: str = "cuda",
-        init_scale: float = 65536.0,
-        growth_factor: float = 2.0,
-        backoff_factor: float = 0.5,
-        growth_interval: int = 2000,
-        enabled: bool = True,
-    ) -> None:
-        present = device != "cuda" or weft.cuda.is_available()
-        refuse("GradScaler (train in bfloat16 instead)", enabled=enabled and present)
-
-    def is_enabled(self) -> bool:
-        return False
-
-    def get_scale(self) -> float:
-        return 1.0
-
-    def scale(self, outputs: Tensor) -> Tensor:
-        return outputs
-
-    def unscale_(self, optimizer: Optimizer) -> None:
-        """Gradients were not scaled, so they stay as they are."""
-
-    def step(self, optimizer: Optimizer, *args: object, **kwargs: object) -> object:
-        return optimizer.step(*args, **kwargs)
-
-    def update(self, new_scale: float | None = None) -> None:
-        """The scale stays at one."""
-
-    def state_dict(self) -> dict:
-        return {}
-
-    def load_state_dict(self, state_dict: dict) -> None:
-        """A disabled scaler has no state."""
 
 
 __getattr__ = missing_names("weft.amp")

@@ -70,7 +70,8 @@ def bucketize(input: Tensor | float, boundaries: Tensor, *, out_int32: bool = Fa
 
 def isin(elements: Tensor | float, test_elements: Tensor | float, *, assume_unique: bool = False, invert: bool = False) -> Tensor:
     """`assume_unique` only promises something that this does not need."""
-    elements = weft.as_tensor(elements)
+    if not weft.is_tensor(elements):
+        elements = weft.as_tensor(elements, device=test_elements.device if weft.is_tensor(test_elements) else None)
     candidates = weft.as_tensor(test_elements, device=elements.device).flatten().sort().values
     if candidates.numel() == 0:
         return weft.full_like(elements, invert, dtype=weft.bool)

@@ -13,7 +13,9 @@ from weft._native import (
     _gpu_usage,
     _modes,
 )
+from weft._native import get_rng_state as _get_rng_state
 from weft._native import manual_seed as _manual_seed
+from weft._native import set_rng_state as _set_rng_state
 from weft.cuda import amp
 
 OutOfMemoryError = MemoryError
@@ -70,6 +72,23 @@ def manual_seed(seed: int) -> None:
 
 
 manual_seed_all = manual_seed
+
+
+def get_rng_state(device: weft.device | str | int = "cuda") -> Tensor:
+    return _get_rng_state()
+
+
+def set_rng_state(new_state: Tensor, device: weft.device | str | int = "cuda") -> None:
+    _set_rng_state(new_state)
+
+
+def get_rng_state_all() -> list[Tensor]:
+    return [_get_rng_state() for _ in range(_gpu_count())]
+
+
+def set_rng_state_all(new_states: Iterable[Tensor]) -> None:
+    for state in new_states:
+        _set_rng_state(state)
 
 
 @dataclass(frozen=True)

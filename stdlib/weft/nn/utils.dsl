@@ -32,7 +32,7 @@ def get_total_norm(
         if spread:
             total = spread[0]._total_norm(tensors, order)
         else:
-            total = weft.stack([tensor.norm(order) for tensor in tensors]).norm(order)
+            total = weft.stack([tensor.norm(order).to(tensors[0].device) for tensor in tensors]).norm(order)
     if error_if_nonfinite and not total.isfinite():
         raise RuntimeError(f"the total norm of order {order} is non-finite, so the gradients cannot be clipped")
     return total
@@ -61,7 +61,7 @@ def clip_grads_with_norm_(
         total_norm = total_norm.full_tensor() if isinstance(total_norm, _Wrapper) else total_norm
         factor = (max_norm / (total_norm + 1e-6)).clamp(max=1.0)
         for gradient in _gradients(parameters):
-            _local(gradient).mul_(factor)
+            _local(gradient).mul_(factor.to(gradient.device))
 
 
 def clip_grad_value_(parameters: Tensor | Iterable[Tensor], clip_value: float, foreach: bool | None = None) -> None:

@@ -17,7 +17,6 @@ REFUSED = [
     (NotImplementedError, "sparse", lambda: nn.Embedding(3, 2, sparse=True)),
     (NotImplementedError, "complex", lambda: weft.view_as_complex(x)),
     (NotImplementedError, "differentiable", lambda: weft.optim.AdamW([x], differentiable=True)),
-    (NotImplementedError, "GradScaler", lambda: weft.amp.GradScaler("cpu")),
     (NotImplementedError, "matrix norm", lambda: weft.linalg.norm(x, 2)),
     (RuntimeError, "to_empty", lambda: hollow.load_state_dict(nn.Linear(1, 1).state_dict())),
     (RuntimeError, "no gradient", lambda: collectives.all_reduce(x, "max").sum().backward()),

@@ -76,7 +76,7 @@ show("precision", weft.get_float32_matmul_precision())
 weft.backends.cudnn.conv.fp32_precision, weft.backends.mkldnn.enabled = "tf32", False
 weft.use_deterministic_algorithms(True)
 with weft.autocast("cuda"), weft.backends.cuda.sdp_kernel(enable_flash=False):
-    show("for an absent device", weft.is_autocast_enabled("cuda"), (x @ x.t()).dtype)
+    show("for an absent device", weft.is_autocast_enabled("cuda") != weft.cuda.is_available(), (x.cpu() @ x.cpu().t()).dtype)
 
 close, nan, big = weft.testing.assert_close, weft.tensor([weft.nan, weft.inf]), weft.tensor(2**60)
 close(nan, nan, equal_nan=True)
