@@ -74,11 +74,30 @@ T reverse_bits(T value) {
   return result;
 }
 
+// Clamps or wraps the counts of bits in the terms from `first` on.
+void limit_counts(Statement& s, size_t first) {
+  const bool wraps = s.take_one_of({"clamp", "wrap"}) == 1;
+  for (size_t i = first; i < s.terms.size(); ++i) {
+    const Term count = s.temporary();
+    map(s, [](uint32_t n, uint32_t kept) { return std::min(n & kept, 32U); },
+        {count, s.terms[i], Term::number(wraps ? 31 : ~0U)});
+    s.terms[i] = count;
+  }
+}
+
+void decode_mask(Statement& s) {
+  limit_counts(s, 1);
+  map(s, [](uint32_t at, uint32_t length) { return low_ones<uint32_t>(at + length) & ~low_ones<uint32_t>(at); });
+}
+
+void decode_extension(Statement& s, bool is_signed) {
+  limit_counts(s, 2);
+  if (is_signed) return map(s, [](int32_t a, uint32_t length) { return extract_field(a, 0, length); });
+  map(s, [](uint32_t a, uint32_t length) { return a & low_ones<uint32_t>(length); });
+}
+
 void decode_funnel_shift(Statement& s) {
-  const Term count = s.temporary();
-  if (s.take("clamp")) map(s, [](uint32_t n) { return std::min(n, 32U); }, {count, s.term(3)});
-  if (s.take("wrap")) map(s, [](uint32_t n) { return n % 32; }, {count, s.term(3)});
-  s.terms[3] = count;
+  limit_counts(s, 3);
   if (s.take("l"))
     return map(s, [](uint32_t a, uint32_t b, uint32_t n) { return uint32_t((uint64_t{b} << 32 | a) << n % 64 >> 32); });
   if (s.take("r")) return map(s, [](uint32_t a, uint32_t b, uint32_t n) { return uint32_t((uint64_t{b} << 32 | a) >> n % 64); });
@@ -149,6 +168,8 @@ void decode_logic(Statement& s) {
 void decode_bit_field(Statement& s) {
   const Type type = s.take_type();
   if (s.name() == "shf") return decode_funnel_shift(s);
+  if (s.name() == "bmsk") return decode_mask(s);
+  if (s.name() == "szext") return decode_extension(s, type.kind == Type::Signed);
   if (s.name() == "prmt")
     return map(s, [](uint32_t a, uint32_t b, uint32_t selectors) { return permute_bytes(a, b, selectors); });
   with_bits(type, [&]<typename T>(T) { decode_field<T>(s, type.kind == Type::Signed); });

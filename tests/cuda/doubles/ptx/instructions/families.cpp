@@ -30,11 +30,12 @@ std::map<std::string_view, Decode> list_instructions() {
   const auto add = [&](Decode decode, std::string_view names) {
     for (Lexer lexer(names); !lexer.peek().empty();) table[lexer.next()] = decode;
   };
-  add(decode_arithmetic, "add addc sub subc mul mul24 mad madc fma div rem neg abs min max sad copysign testp");
+  add(decode_arithmetic, "add addc sub subc mul mul24 mad24 mad madc fma div rem neg abs min max sad copysign testp");
   add(decode_arithmetic, "rcp sqrt rsqrt ex2 lg2 sin cos tanh");
+  add(decode_dot_product, "dp2a dp4a");
   add(decode_move, "mov selp");
   add(decode_logic, "and or xor not cnot lop3 shl shr");
-  add(decode_bit_field, "shf bfe bfi prmt popc clz bfind brev");
+  add(decode_bit_field, "shf bfe bfi prmt popc clz bfind brev bmsk szext");
   add(decode_comparison, "setp set");
   add(decode_conversion, "cvt");
   add(decode_load, "ld ldu");

@@ -10,6 +10,7 @@ void decode_instruction(Statement& statement);
 void decode_integer_arithmetic(Statement& statement, Type type);
 void decode_float_arithmetic(Statement& statement, Type type);
 void decode_narrow_arithmetic(Statement& statement, Type type);
+void decode_dot_product(Statement& statement);
 void decode_move(Statement& statement);
 void decode_logic(Statement& statement);
 void decode_bit_field(Statement& statement);

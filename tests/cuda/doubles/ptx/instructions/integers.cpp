@@ -78,7 +78,28 @@ void multiply_and_add(Statement& s, Type type) {
   add(s, sum, false, product, s.term(3));
 }
 
+uint32_t extended_field(uint32_t bits, uint32_t position, uint32_t width, bool is_signed) {
+  const uint32_t top = bits << (32 - position - width);
+  return is_signed ? static_cast<int32_t>(top) >> (32 - width) : top >> (32 - width);
+}
+
+// Parts of `a`, each times a byte of `b`.
+template <uint32_t kParts>
+void dot_product(Statement& s) {
+  const Term is_a_signed = Term::number(s.take_type().kind == Type::Signed);
+  const Term is_b_signed = Term::number(s.take_type().kind == Type::Signed);
+  const Term first_bit = Term::number(s.take_one_of({"lo", "hi"}) == 1 ? 16 : 0);
+  const auto dot = [](uint32_t a, uint32_t b, uint32_t sum, bool signed_a, bool signed_b, uint32_t start) {
+    for (uint32_t i = 0; i < kParts; ++i)
+      sum += extended_field(a, i * 32 / kParts, 32 / kParts, signed_a) * extended_field(b, start + 8 * i, 8, signed_b);
+    return sum;
+  };
+  map(s, dot, {s.term(0), s.term(1), s.term(2), s.term(3), is_a_signed, is_b_signed, first_bit});
+}
+
 }  // namespace
+
+void decode_dot_product(Statement& s) { s.name() == "dp2a" ? dot_product<2>(s) : dot_product<4>(s); }
 
 void decode_integer_arithmetic(Statement& s, Type type) {
   const std::string_view name = s.name();
@@ -96,8 +117,13 @@ void decode_integer_arithmetic(Statement& s, Type type) {
     }
     if constexpr (sizeof(T) == 4) {
       if (name == "sad") return map(s, [](T a, T b, uint32_t c) { return c + to_bits(a < b ? b : a) - to_bits(a < b ? a : b); });
-      if (name == "mul24" && s.take("lo"))
-        return map(s, [](T a, T b) { return to_bits(T(a << 8) >> 8) * to_bits(T(b << 8) >> 8); });
+      if (name == "mul24" || name == "mad24") {
+        const auto product = [](T a, T b, uint32_t c, uint32_t shift) {
+          return c + uint32_t(int64_t{T(a << 8) >> 8} * (T(b << 8) >> 8) >> shift);
+        };
+        const Term shift = Term::number(s.take_one_of({"lo", "hi"}) == 1 ? 16 : 0);
+        return map(s, product, {s.term(0), s.term(1), s.term(2), name == "mad24" ? s.term(3) : Term::number(0), shift});
+      }
     }
     s.reject();
   });

@@ -27,7 +27,7 @@ TEST(Strictness, AFailureSaysWhere) {
 }
 
 TEST(Strictness, UnknownInstructionsAndModifiersAreNamed) {
-  expect_failure(R"(asm("dp4a.u32.u32 %0, %1, %1, %1;" : "=r"(p[t]) : "r"(t));)", "unknown instruction dp4a.u32.u32");
+  expect_failure(R"(asm("fns.b32 %0, %1, %1, 1;" : "=r"(p[t]) : "r"(t));)", "unknown instruction fns.b32");
   expect_failure(R"(asm("prmt.b32.f4e %0, %1, %1, %1;" : "=r"(p[t]) : "r"(t));)", "unknown instruction prmt.b32.f4e");
 }
 
