@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <cstring>
 
 #include "frontend/explain/measuring/graphs.h"
 #include "frontend/explain/measuring/script_watcher.h"
@@ -28,7 +29,13 @@ fs::path anchored(const std::string& path) {
   return path.empty() ? fs::path() : fs::current_path(ignored) / path;
 }
 
-// Returns whether it worked, and otherwise says why not.
+// These two return whether it worked, and otherwise say why not. A reader that has left, as `head` does, is no error.
+bool print(const std::string& text) {
+  if ((std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) || errno == EPIPE) return true;
+  fmt::print(stderr, "weft: cannot write the report: {}\n", std::strerror(errno));
+  return false;
+}
+
 bool save(const fs::path& path, const std::string& text) {
   try {
     write_file(path, text);
@@ -99,13 +106,9 @@ class ExplainHook final : public ScriptHook {
     profile.script = printable(command_line_.script[0]);
     profile.status = status;
     profile.rank_count = rank_count;
-    if (explains_) {
-      // A reader that has left, as `head` does, is no error.
-      std::fputs(text_report(profile).c_str(), stdout);
-      std::fflush(stdout);
-    }
+    const bool has_text = !explains_ || print(text_report(profile));
     const bool has_events = events_.empty() || save(events_, trace_events(profile));
-    return (page_.empty() || save(page_, html_page(std::move(profile)))) && has_events;
+    return (page_.empty() || save(page_, html_page(std::move(profile)))) && has_text && has_events;
   }
 
   const CommandLine& command_line_;

@@ -48,7 +48,7 @@ class Page(Explaining):
         page.click("#graph-map", left=1)
         page.click("#step-1")
         self.assertEqual((page.texts("#details b"), page.texts(".line.related .number")), (["tanh"], ["10"]))
-        self.assertEqual(len(page.texts("#graph path.chosen")) > 1, True)
+        self.assertGreater(len(page.texts("#graph path.chosen")), 1)
 
         # The middle of the lane of calls.
         page.click("#zoom-call")
@@ -64,18 +64,19 @@ class Page(Explaining):
     def test_the_keyboard(self):
         page = self.open(training(2))
         self.focus("source")
-        page.press("End", "ArrowUp", "Home")
-        self.assertEqual(page.texts('.line[aria-selected="true"]'), page.texts(".line[role]")[:1])
+        page.press("Home", "ArrowDown", "ArrowDown", "ArrowUp")
+        self.assertEqual(page.texts('.line[aria-selected="true"]'), page.texts(".line[role]")[1:2])
         self.focus("graph")
         page.press("Home", "ArrowDown")
         self.assertEqual(page.texts(f"{CHOSEN_STEP} b"), ["tanh"])
         self.focus("zoom-call")
         page.press("Enter")
         self.focus("timeline")
+        # The first key selects the call. Beneath it lies its graph, and beneath that the graph's steps.
         page.press("ArrowRight")
-        # From wherever that lands, to the call and down to its graph's first step.
-        page.evaluate("byId('timeline').focus()")
-        page.press("ArrowUp", "ArrowUp", "ArrowDown", "ArrowDown", "ArrowRight")
+        self.assertEqual(page.texts("#details b"), ["step"])
+        page.press("ArrowDown", "ArrowDown", "ArrowRight", "ArrowRight")
+        self.assertEqual(page.evaluate(f"document.querySelector('{CHOSEN_STEP}').id"), "step-2")
         before = page.texts("#timeline-range")
         page.press("+")
         self.assertNotEqual(page.texts("#timeline-range"), before)

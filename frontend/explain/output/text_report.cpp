@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kLongList = 12;
 constexpr size_t kShortList = 8;
-constexpr size_t kGraphsOfAFunction = 4;
+constexpr size_t kBriefList = 4;
 constexpr double kBarLength = 40;
 
 struct Line {
@@ -110,7 +110,7 @@ class TextReport {
   // "model.dsl:12,14 (backward) +2"
   std::string lines_of(const Activity& activity) const {
     constexpr size_t kShown = 3;
-    if (activity.sites.empty()) return "";
+    if (activity.sites.empty() || activity.sites[0].line == 0) return "";
     const Site& first = activity.sites[0];
     std::vector<int> shown;
     for (const Site& site : activity.sites) {
@@ -184,14 +184,15 @@ class TextReport {
   }
 
   void add_graphs(const Activity& function, Table& table) const {
+    const Activity& original = profile_.relative(function, Kind::Call);
     std::vector<const Graph*> graphs;
     for (const Graph& graph : profile_.graphs) {
-      if (&profile_.activities[graph.function] == &profile_.relative(function, Kind::Call)) graphs.push_back(&graph);
+      if (&profile_.activities[graph.function] == &original) graphs.push_back(&graph);
     }
     const size_t count = graphs.size();
-    if (count > kGraphsOfAFunction) {
+    if (count > kBriefList) {
       std::ranges::sort(graphs, std::greater(), &Graph::seconds);
-      graphs.resize(kGraphsOfAFunction);
+      graphs.resize(kBriefList);
     }
     for (const Graph* graph : graphs) {
       const std::string& name = profile_.activities[graph->activity].name;
@@ -262,7 +263,7 @@ class TextReport {
     // What hardly counts gets less room.
     double seconds = 0;
     for (const Activity& activity : activities) seconds += activity.seconds;
-    const std::string rest = keep_longest(activities, seconds < total_ / 10 ? kGraphsOfAFunction : kLongList);
+    const std::string rest = keep_longest(activities, seconds < total_ / 10 ? kBriefList : kLongList);
     Table table({">time", ">share", ">calls", ">each", ">bytes", ">GB/s", ">GFLOP/s", "<ops", "<shape", "<lines"});
     for (const Activity& one : activities) {
       table.add({format_seconds(one.seconds), format_share(one.seconds, total_), format_count(one.calls),

@@ -12,7 +12,7 @@
     const facts = [`${formatSeconds(line.seconds)}, ${formatShare(line.seconds)} of the run`];
     if (line.backward > 0) facts.push(`${formatSeconds(line.backward)} of it backward`);
     const links = line.activities.filter(one => one.seconds > 0).sort(bySeconds).map(activity =>
-      link(`${activity.title} (${formatSeconds(activity.seconds)})`, () => select({ activity })));
+      link(`${activity.title}${activity.sites[0].is_backward ? " backward" : ""} (${formatSeconds(activity.seconds)})`, () => select({ activity })));
     return [[element("b", {}, describeSite(line)), facts.join(" · ")], linkList("work", links)];
   }
 

@@ -17,7 +17,7 @@ if (profile.graphs.length === 0) {
     const activity = activities[step.activity];
     const pair = (left, right, kind) => element("div", { class: kind }, left, element("span", {}, right));
     const far = (node.farIn ? `↑${node.farIn}` : "") + (node.farOut ? ` ↓${node.farOut}` : "");
-    const box = `left: ${node.x}px; top: ${node.y}px; width: ${layout.stepWidth}px; height: ${STEP_HEIGHT}px`;
+    const box = `left: ${node.x}px; top: ${node.y}px; width: ${node.width}px; height: ${STEP_HEIGHT}px`;
     const attributes = {
       id: `step-${node.number}`,
       class: isRelated(step) ? "step related" : "step",
@@ -61,7 +61,7 @@ if (profile.graphs.length === 0) {
   function draw() {
     const first = Math.floor(pane.scrollTop / ROW_HEIGHT);
     const end = Math.ceil((pane.scrollTop + pane.clientHeight) / ROW_HEIGHT);
-    const nodes = layout.rows.slice(Math.max(0, first - 4), end + layout.farthestRows).flat();
+    const nodes = layout.rows.slice(Math.max(0, first - 1), end + layout.farthestRows).flat();
     holder.replaceChildren(edgesElement(nodes), ...nodes.map(stepElement));
     pane.setAttribute("aria-activedescendant", chosenStep() === undefined ? "" : `step-${chosenStep()}`);
     drawMap(layout.rows.slice(first, end).flat());

@@ -15,7 +15,8 @@
     const peak = largest(profile.ranks, rank => rank.peak_bytes);
     const facts = [`Ran for ${formatSeconds(Math.max(...profile.ranks.map(rank => sum(rank.parts))))}`];
     if (profile.status !== 0) facts.push(`ended with status ${profile.status}`);
-    if (profile.rank_count > 1) facts.push(`sums over ${profile.ranks.length} of ${profile.rank_count} ranks`);
+    const answered = profile.ranks.length < profile.rank_count ? `${profile.ranks.length} of ` : "";
+    if (profile.rank_count > 1) facts.push(`sums over ${answered}${profile.rank_count} ranks`);
     facts.push(...["break", "retrace"].map((noun, type) =>
       formatCount(sum(profile.findings, finding => (finding.type === type ? finding.count : 0)), noun)));
     facts.push(`peak memory ${formatBytes(peak.peak_bytes)} in tensors`);

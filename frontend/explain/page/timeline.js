@@ -1,6 +1,6 @@
-// Every rank's spans on one clock, in nanoseconds. A rank has a lane for each depth, one for collectives in flight, and its memory.
+// Every rank's spans on one clock, in nanoseconds. A rank has a lane for each depth, some for collectives in flight, and its memory.
 {
-  const [AXIS, LANE, MEMORY, NARROWEST] = [20, 18, 22, 200];
+  const [AXIS, LANE, MEMORY, NARROWEST, FLIGHT_LANES] = [20, 18, 22, 200, 4];
   const canvas = byId("timeline");
   const tracks = [];
   let height = AXIS;
@@ -8,8 +8,15 @@
     const spans = rank.spans.map(([activity, step, depth, start, duration, memory]) => (
       { activity: activities[activity], step, depth, start: rank.start + start, end: rank.start + start + duration, memory, rank }));
     const depths = 1 + Math.max(0, largest(spans, span => span.depth)?.depth ?? 0);
-    const lanes = depths + (spans.some(span => span.depth < 0) ? 1 : 0);
-    for (const span of spans) span.y = height + MEMORY + LANE * (span.depth < 0 ? depths : span.depth);
+    for (const span of spans) span.y = height + MEMORY + LANE * span.depth;
+    const flightEnds = [];
+    for (const span of spans.filter(one => one.depth < 0).sort((a, b) => a.start - b.start)) {
+      const free = flightEnds.findIndex(end => end <= span.start);
+      const lane = free >= 0 ? free : Math.min(flightEnds.length, FLIGHT_LANES - 1);
+      flightEnds[lane] = span.end;
+      span.y = height + MEMORY + LANE * (depths + lane);
+    }
+    const lanes = depths + flightEnds.length;
     tracks.push({ rank, top: height, height: MEMORY + lanes * LANE + 6, spans });
     height += tracks.at(-1).height;
   }
@@ -60,9 +67,7 @@
     const left = Math.max(xOf(span.start), 0);
     const width = Math.max(Math.min(xOf(span.end), canvas.clientWidth) - left - 0.5, 0.5);
     context.fillStyle = colours(span.activity.colour);
-    context.globalAlpha = span.depth < 0 || span.activity.kind === "graph" ? 0.75 : 1;
     context.fillRect(left, span.y, width, LANE - 2);
-    context.globalAlpha = 1;
     if (selection.activities.has(span.activity)) {
       context.fillStyle = colours("--text");
       context.fillRect(left, span.y + LANE - 4, Math.max(width, 1), 3);
@@ -127,7 +132,8 @@
   }
 
   function moveAlong(distance) {
-    if (!selection.span) return selectSpan(allSpans.find(isInView));
+    const share = span => Math.min(span.end, view.start + view.length) - Math.max(span.start, view.start);
+    if (!selection.span) return selectSpan(largest(allSpans, share));
     const lane = allSpans.filter(span => span.y === selection.span.y);
     selectSpan(lane[lane.indexOf(selection.span) + distance]);
   }
