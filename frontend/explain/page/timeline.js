@@ -104,9 +104,12 @@
     setView(centre - (centre - view.start) * factor, view.length * factor);
   }
 
-  // The latest call of the function that took longest, which is a step of training after it has warmed up.
-  const calls = allSpans.filter(span => span.activity.kind === "call");
-  const typicalCall = largest([...calls].reverse(), span => span.activity.seconds);
+  // Of the function that took longest, the call of median length: a step of training, once it has warmed up.
+  const isWhole = ({ start, end, rank }) => start >= rank.start + rank.gap_end || end <= rank.start + rank.gap_start;
+  const calls = allSpans.filter(span => span.activity.kind === "call" && isWhole(span));
+  const busiest = largest(calls, span => span.activity.seconds)?.activity;
+  const byLength = calls.filter(span => span.activity === busiest).sort((a, b) => a.end - a.start - (b.end - b.start));
+  const typicalCall = byLength[Math.floor((byLength.length - 1) / 2)];
   const frame = ({ start, end }) => setView(start - (end - start) * 0.02, (end - start) * 1.04);
 
   function selectSpan(span) {
