@@ -39,6 +39,8 @@ target_link_libraries(cuda_tests PRIVATE weft_jit GTest::gtest)
 set_target_properties(cuda_tests PROPERTIES BUILD_RPATH ${doubles_folder})
 add_dependencies(cuda_tests cuda_doubles)
 weft_cuda_test(cuda/unit cuda_tests)
+# Each block is then an allocation of its own, so a kernel that strays by one byte is caught.
+weft_cuda_test(cuda/unit_exact_bounds ${CMAKE_COMMAND} -E env WEFT_CUDA_CACHING=0 $<TARGET_FILE:cuda_tests> --gtest_filter=Gpu*)
 
 weft_cuda_test(cuda/runtime ${CMAKE_CURRENT_SOURCE_DIR}/runtime_test.py $<TARGET_FILE:weft>)
 weft_cuda_test(cuda/jit ${CMAKE_COMMAND} -E env WEFT_TEST_DEVICE=cuda WEFT_CUDA_CACHING=0 $<TARGET_FILE:jit_tests>)

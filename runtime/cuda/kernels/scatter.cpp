@@ -22,18 +22,6 @@ std::string program_for(const Request& request) {
                                                accumulates, accumulates ? name_of(dtype) : bits_type(dtype), width_of(dtype)));
 }
 
-// Whether two elements may share an address other than by a stride of zero.
-bool overlaps_itself(const View& view) {
-  Nest layout(std::array{&view}, view.rank());
-  layout.order_by(0);
-  int64_t extent = 0;
-  for (const Axis& axis : layout.axes()) {
-    if (axis.strides[0] != 0 && axis.strides[0] <= extent) return true;
-    extent += (axis.size - 1) * axis.strides[0];
-  }
-  return false;
-}
-
 class Scatterer {
  public:
   Scatterer(Gpu& gpu, const Request& request)

@@ -154,22 +154,10 @@ class Walk {
     return offsets;
   }
 
-  // Whether two elements of the table share an address other than by a stride of zero.
-  bool table_overlaps() const {
-    Nest layout(std::array{&table_}, table_.rank());
-    layout.order_by(0);
-    int64_t extent = 0;
-    for (const Axis& axis : layout.axes()) {
-      if (axis.strides[0] != 0 && axis.strides[0] <= extent) return true;
-      extent += (axis.size - 1) * axis.strides[0];
-    }
-    return false;
-  }
-
   // The outermost axis that moves through the table, or the number of axes if there is none or the work is small.
   size_t free_axis() const {
     const std::span<const Axis> axes = outer_.axes();
-    if (outer_.count() < 2 * kElementsPerTask || table_overlaps()) return axes.size();
+    if (outer_.count() < 2 * kElementsPerTask || overlaps_itself(table_)) return axes.size();
     for (size_t i = axes.size(); i-- > 0;) {
       if (axes[i].strides[kTable] != 0) return i;
     }

@@ -73,4 +73,15 @@ Offsets Nest::offsets_of(int64_t position) const {
   return offsets;
 }
 
+bool overlaps_itself(const View& view) {
+  Nest layout(std::array{&view}, view.rank());
+  layout.order_by(0);
+  int64_t extent = 0;
+  for (const Axis& axis : layout.axes()) {
+    if (axis.strides[0] != 0 && axis.strides[0] <= extent) return true;
+    extent += (axis.size - 1) * axis.strides[0];
+  }
+  return false;
+}
+
 }  // namespace weft::runtime

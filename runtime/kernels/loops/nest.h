@@ -46,4 +46,7 @@ class Nest {
   absl::InlinedVector<Axis, 6> axes_;
 };
 
+// Whether two elements may share an address other than by a stride of zero.
+bool overlaps_itself(const View& view);
+
 }  // namespace weft::runtime

@@ -39,7 +39,8 @@ def node_names(x):
 
 @case
 def printed(x):
-    losses = [F.mse_loss(x, x), F.cross_entropy(x[:1], weft.tensor(0))]
+    x = x.cpu()
+    losses = [F.mse_loss(x, x), F.cross_entropy(x[:1], weft.tensor(0, device="cpu"))]
     return repr(losses), repr(x * 0 + 1), repr(function(lambda ctx, x: x * 0 + 1, None)(x))
 
 
@@ -440,7 +441,7 @@ def function_keeps_autocast(x):
     )
     backward = weft.amp.custom_bwd(lambda ctx, g: seen.append(weft.is_autocast_enabled("cpu")) or g, device_type="cpu")
     with weft.autocast("cpu"):
-        y = function(forward, backward)(x.bfloat16())
+        y = function(forward, backward)(x.cpu().bfloat16())
     y.sum().backward()
     return seen
 

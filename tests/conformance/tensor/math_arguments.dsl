@@ -125,7 +125,7 @@ raises(ValueError, F.dropout, x, 1.5)
 
 hard = F.gumbel_softmax(x, tau=0.5, hard=True)
 show("gumbel_softmax", hard.sum(1), hard.amax(1), hard.requires_grad, F.gumbel_softmax(x, dim=0).sum(0))
-show("printed", repr(x.detach().round().max(1)), divmod(7, 2), sum([v, v]), abs(v) >= 0)
+show("printed", repr(x.detach().cpu().round().max(1)), divmod(7, 2), sum([v, v]), abs(v) >= 0)
 
 
 def running(v):

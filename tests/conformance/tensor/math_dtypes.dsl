@@ -88,7 +88,7 @@ for name in "mse_loss binary_cross_entropy_with_logits cross_entropy".split():
     row(name, lambda x: getattr(F, name)(x, weft.ones(2, 2)))
     row(name + " by target", lambda t: getattr(F, name)(weft.ones(2, 2), t))
 
-with weft.autocast("cpu", dtype=weft.bfloat16):
+with weft.device("cpu"), weft.autocast("cpu", dtype=weft.bfloat16):
     FLOATS = DTYPES[5:]
     for name in "sum mean prod norm var exp".split():
         row("autocast " + name, getattr(weft, name), FLOATS)

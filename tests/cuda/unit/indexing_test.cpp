@@ -1,8 +1,10 @@
 // Gather, Scatter, Sort and the checks against the CPU's kernels.
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "runtime/cuda/primitives.h"
+#include "runtime/cuda/toolkit/allocator.h"
 #include "tests/cuda/unit/mirror.h"
 
 namespace weft::runtime::test {
@@ -74,6 +76,22 @@ TEST(GpuLookup, TablesThatOverlapThemselves) {
   expect_lookups(window(memory_of(Float32, 6), 0, {4, 9, 6}, {0, 0, 1}), {indices({9, 1}, 4)});
 }
 
+// Each dimension is followed by the table, varies the index, does both, or does neither.
+TEST(GpuLookup, RandomShapes) {
+  for (int round = 0; round < 40; ++round) {
+    const int64_t count = random_size(50);
+    Dims sizes{count}, strides{1}, index_sizes;
+    int64_t extent = count;
+    for (int64_t rank = random_size(3); rank > 0; --rank) {
+      const int64_t size = random_size(30), kind = random_size(1000) % 4;
+      sizes.push_back(size);
+      strides.push_back(kind % 2 == 0 ? std::exchange(extent, extent * size) : 0);
+      index_sizes.push_back(kind < 2 ? size : 1);
+    }
+    expect_lookups(window(memory_of(Float32, extent), 0, sizes, strides), {indices(index_sizes, count)}, kLayouts[round % 4]);
+  }
+}
+
 TEST(GpuScatter, AddsAFewValuesInTheCpusOrder) {
   const Dims shape{60, 9};
   EXPECT_TRUE(agrees({.primitive = Primitive::Scatter, .accumulate = true},
@@ -107,6 +125,15 @@ TEST(GpuSort, KeepsTheFirstFew) {
   EXPECT_TRUE(sorts(Array(Float32, {50, 8}).randomize(), 2, true));
   const Array x = Array(Float32, {2, 4100}).randomize();
   for (const int64_t wanted : {0, 1, 50, 3000}) EXPECT_TRUE(sorts(x, wanted, true));
+}
+
+TEST(GpuSort, RandomSizes) {
+  for (int round = 0; round < 12; ++round) {
+    const int64_t length = random_size(12000);
+    const Array x =
+        Array(Int32, {random_size(3), length}, kLayouts[round % 4]).randomize(0, static_cast<double>(random_size(9999)));
+    EXPECT_TRUE(sorts(x, random_size(length), round % 3 == 0));
+  }
 }
 
 TEST(GpuSort, OrdersEveryDtype) {
@@ -172,6 +199,7 @@ TEST(GpuCheck, FindsOneFalseCondition) {
 }
 
 TEST(GpuScatter, ReplaysFromARecording) {
+  if (!cuda::is_caching()) GTEST_SKIP() << "Scratch memory then has no fixed address";
   const Operation add{.primitive = Primitive::Scatter, .accumulate = true};
   const Array table = rows_of(Float32, 4, 100, 3), index = indices({100, 1}, 4).expanded({100, 3}),
               one = number(Float32, 1, {100, 3});

@@ -108,6 +108,15 @@ TEST(GpuScan, ReductionsAndDtypes) {
   EXPECT_TRUE(scans(Max, Array(Int8, {70}).randomize(-100, 0)));
 }
 
+TEST(GpuTeams, RandomShapes) {
+  for (int round = 0; round < 24; ++round) {
+    const int64_t length = random_size(20000), rows = random_size(40000 / length);
+    const Array x = counts(Float32, {rows, random_size(3), length}, kLayouts[round % 4]);
+    EXPECT_TRUE(reduces(round % 3 == 0 ? ArgMax : Sum, random_size(1000) % 8, x));
+    EXPECT_TRUE(scans(Sum, x));
+  }
+}
+
 TEST(GpuNonzero, ListsTruePositions) {
   for (const int64_t length : {0, 1, 37, 3000, 40001}) {
     for (const double high : {1.0, 1.01, 4.0}) {
