@@ -22,6 +22,7 @@ endfunction()
 add_custom_target(cuda_doubles)
 weft_double(driver cuda 1 weft_ptx)
 weft_double(blas cublasLt 13 driver_double)
+weft_double(nccl nccl 2 driver_double)
 set_source_files_properties(doubles/blas/product.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
 
 # A test, with the label `cuda`, whose programs find the doubles. The arguments are its command.

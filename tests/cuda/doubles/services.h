@@ -21,6 +21,9 @@ void wrong_call(const char* status, const std::string& message);
 void count(std::string_view name, uint64_t amount = 1);
 void log(std::string_view line);
 
+// With WEFT_DOUBLE_DRY=1 calls are checked and work is issued, but no step runs.
+bool is_dry();
+
 // One lock covers all three libraries. Everything below needs it.
 std::unique_lock<std::mutex> begin_call(const char* function);
 // Lets other threads and deferred work go on until `is_over`.
@@ -35,6 +38,8 @@ struct GpuIdentity {
 GpuIdentity current_gpu();
 // Work may only be enqueued on a live stream of the GPU with this ordinal.
 void check_stream(CUstream stream, int ordinal);
+// A violation unless the range lies in one allocation on that GPU.
+void check_range(std::string_view name, uint64_t address, size_t bytes, int ordinal);
 
 // A step's way to device memory. Each range must lie in one allocation, and is checked against other streams' work.
 class DeviceMemory {

@@ -130,10 +130,11 @@ void check_addresses(const Product& product, const Choice& choice) {
   insist_aligned("the bias", address_of(product.operation.bias), std::max(choice.bias_alignment, product.d.element_bytes()));
 }
 
-// Blocks run in any order, so nothing that is written may be read or written through another name.
-class Overlaps {
+// Each lies in device memory. Blocks run in any order, so nothing that is written may be read or written through another name.
+class Operands {
  public:
   void add(const char* name, uint64_t address, uint64_t bytes, bool is_written) {
+    services::check_range(name, address, bytes, gpu_);
     if (bytes > 0) runs_.push_back({address, address + bytes, name, is_written});
   }
 
@@ -146,7 +147,7 @@ class Overlaps {
     }
   }
 
-  void insist_none() {
+  void insist_apart() {
     std::ranges::sort(runs_, {}, &Run::begin);
     Run furthest;
     Run furthest_written;
@@ -166,20 +167,21 @@ class Overlaps {
     bool is_written = false;
   };
 
+  int gpu_ = services::current_gpu().ordinal;
   std::vector<Run> runs_;
 };
 
-void insist_no_overlap(const Product& product, uint64_t workspace, size_t workspace_bytes) {
-  Overlaps overlaps;
-  overlaps.add("A", product.a, product.addresses[0], false);
-  overlaps.add("B", product.b, product.addresses[1], false);
+void check_extents(const Product& product, uint64_t workspace, size_t workspace_bytes) {
+  Operands operands;
+  operands.add("A", product.a, product.addresses[0], false);
+  operands.add("B", product.b, product.addresses[1], false);
   if (product.beta != 0 && product.addresses[2] != product.addresses[3])
-    overlaps.add("C", product.c, product.addresses[2], false);
-  overlaps.add("D", product.d, product.addresses[3], true);
+    operands.add("C", product.c, product.addresses[2], false);
+  operands.add("D", product.d, product.addresses[3], true);
   if (product.has_bias())
-    overlaps.add("the bias", address_of(product.operation.bias), product.d.rows * product.d.element_bytes(), false);
-  overlaps.add("the workspace", workspace, workspace_bytes, true);
-  overlaps.insist_none();
+    operands.add("the bias", address_of(product.operation.bias), product.d.rows * product.d.element_bytes(), false);
+  operands.add("the workspace", workspace, workspace_bytes, true);
+  operands.insist_apart();
 }
 
 double scalar_at(const void* pointer, const Problem& problem) {
@@ -228,14 +230,16 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
     WEFT_REQUIRE(workspace_bytes >= choice.workspace_bytes, CUBLAS_STATUS_INVALID_VALUE,
                  "the workspace has {} bytes, and the algorithm needs {}", workspace_bytes, choice.workspace_bytes);
     insist_aligned("the workspace", address_of(workspace), kWorkspaceAlignment);
-    insist_no_overlap(product, address_of(workspace), workspace_bytes);
+    check_extents(product, address_of(workspace), workspace_bytes);
     const services::Step step = [=, used_bytes = choice.workspace_bytes](services::DeviceMemory& memory) {
-      services::count("matmuls");
-      services::count(types_of(product).counted_as);
       std::fill_n(memory.write(address_of(workspace), workspace_bytes), used_bytes, std::byte{0xFF});
       multiply(product, memory);
       return true;
     };
-    services::enqueue(stream, "cublasLtMatmul", [step] { return step; });
+    services::enqueue(stream, "cublasLtMatmul", [step, counted_as = types_of(product).counted_as] {
+      services::count("matmuls");
+      services::count(counted_as);
+      return step;
+    });
   });
 }

@@ -47,7 +47,7 @@ std::vector<int> visible_gpus(int count) {
 
 std::vector<Context> make_contexts() {
   const int architecture = number_setting("WEFT_DOUBLE_ARCHITECTURE", "90");
-  const size_t bytes = static_cast<size_t>(number_setting("WEFT_DOUBLE_MEMORY_MIB", "8192")) << 20;
+  const size_t bytes = static_cast<size_t>(number_setting("WEFT_DOUBLE_MEMORY_MIB", services::is_dry() ? "81920" : "8192")) << 20;
   std::vector<Context> contexts;
   for (const int physical : visible_gpus(number_setting("WEFT_DOUBLE_GPUS", "4"))) {
     contexts.push_back({{static_cast<int>(contexts.size()), physical, architecture}, 0, bytes});

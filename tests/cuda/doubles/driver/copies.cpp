@@ -16,8 +16,7 @@ CUresult fill(const char* function, CUdeviceptr to, Element value, size_t count,
     if (count == 0) return;
     WEFT_REQUIRE(to % sizeof(Element) == 0, CUDA_ERROR_INVALID_VALUE, "{:#x} is not aligned to its elements", to);
     require_device_range(current_context(), to, count * sizeof(Element));
-    enqueue_step(stream, function, [=](services::DeviceMemory& memory) {
-      services::count("memsets");
+    enqueue_step(stream, function, "memsets", [=](services::DeviceMemory& memory) {
       std::fill_n(reinterpret_cast<Element*>(memory.write(to, count * sizeof(Element))), count, value);
       return true;
     });
@@ -30,7 +29,7 @@ void run_on_legacy_stream(const char* function, CUdeviceptr address, size_t byte
   require_no_strict_capture();
   if (bytes == 0) return;
   require_device_range(current_context(), address, bytes);
-  enqueue_step(stream, function, step);
+  enqueue_step(stream, function, "blocking_copies", step);
   synchronize(stream.queue.clock);
 }
 
@@ -75,8 +74,7 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
     require_device_range(current_context(), to, bytes);
     require_device_range(current_context(), from, bytes);
     WEFT_INSIST(to + bytes <= from || from + bytes <= to, "the source and the target overlap");
-    enqueue_step(stream, "cuMemcpyDtoDAsync", [=](services::DeviceMemory& memory) {
-      services::count("device_copies");
+    enqueue_step(stream, "cuMemcpyDtoDAsync", "device_copies", [=](services::DeviceMemory& memory) {
       std::memcpy(memory.write(to, bytes), memory.read(from, bytes), bytes);
       return true;
     });
@@ -94,6 +92,7 @@ CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t bytes) {
 
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes) {
   return call(__func__, [&] {
+    if (services::is_dry()) std::memset(to, 0, bytes);
     run_on_legacy_stream("cuMemcpyDtoH", from, bytes, [=](services::DeviceMemory& memory) {
       std::memcpy(to, memory.read(from, bytes), bytes);
       return true;

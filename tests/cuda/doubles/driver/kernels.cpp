@@ -176,10 +176,9 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned int grid_x, unsigned int gri
     WEFT_INSIST(extra == nullptr, "the double does not take arguments through `extra`");
     auto step = [=, parameters = pack(function.kernel->signature(), arguments)](services::DeviceMemory& memory) {
       WEFT_INSIST(!function.code.expired(), "its module has been unloaded");
-      services::count("kernel_launches");
       interpreting([&] { function.kernel->launch(grid, block, shared_bytes, parameters, static_cast<TrackedMemory&>(memory)); });
       return true;
     };
-    enqueue_step(stream, function.activity, std::move(step));
+    enqueue_step(stream, function.activity, "kernel_launches", std::move(step));
   });
 }

@@ -34,12 +34,12 @@ const std::pair<const uint64_t, Allocation>* holder_of(uint64_t address) {
 }
 
 // Empty where nothing is wrong.
-std::string fault_in(const Context& context, uint64_t address, size_t bytes) {
+std::string fault_in(int gpu, uint64_t address, size_t bytes) {
   const auto* holder = holder_of(address);
   if (holder == nullptr) return fmt::format("{:#x} is not in any live allocation of device memory", address);
   const auto& [start, allocation] = *holder;
-  if (allocation.context != &context) {
-    return fmt::format("{:#x} belongs to GPU {}, not to GPU {}", address, allocation.context->ordinal, context.ordinal);
+  if (allocation.context->ordinal != gpu) {
+    return fmt::format("{:#x} belongs to GPU {}, not to GPU {}", address, allocation.context->ordinal, gpu);
   }
   if (bytes <= allocation.bytes - (address - start)) return {};
   return fmt::format("{} bytes at offset {} run past the end of an allocation of {}", bytes, address - start, allocation.bytes);
@@ -55,14 +55,19 @@ void poison(std::span<std::byte> bytes) {
 }
 
 void require_device_range(const Context& context, uint64_t address, size_t bytes) {
-  const std::string fault = fault_in(context, address, bytes);
+  const std::string fault = fault_in(context.ordinal, address, bytes);
   WEFT_REQUIRE(fault.empty(), CUDA_ERROR_INVALID_VALUE, "{}", fault);
+}
+
+void services::check_range(std::string_view name, uint64_t address, size_t bytes, int ordinal) {
+  const std::string fault = bytes > 0 ? fault_in(ordinal, address, bytes) : "";
+  WEFT_INSIST(fault.empty(), "{}: {}", name, fault);
 }
 
 std::optional<ptx::Allocation> TrackedMemory::find(uint64_t address) {
   const auto* holder = holder_of(address);
   if (holder == nullptr) return std::nullopt;
-  WEFT_INSIST(holder->second.context == &context_, "{}", fault_in(context_, address, 1));
+  WEFT_INSIST(holder->second.context == &context_, "{}", fault_in(context_.ordinal, address, 1));
   return ptx::Allocation{holder->first, holder->second.bytes, holder->second.data.get()};
 }
 
@@ -77,8 +82,7 @@ void TrackedMemory::touched(uint64_t address, size_t bytes, ptx::Access access) 
 
 std::byte* TrackedMemory::access(uint64_t address, size_t bytes, ptx::Access access) {
   if (bytes == 0) return nullptr;
-  const std::string fault = fault_in(context_, address, bytes);
-  WEFT_INSIST(fault.empty(), "{}", fault);
+  services::check_range("an operand", address, bytes, context_.ordinal);
   touched(address, bytes, access);
   const auto& [start, allocation] = *holder_of(address);
   return allocation.data.get() + (address - start);
@@ -97,8 +101,9 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
     Heap& heap = lasting<Heap>();
     out(address) = heap.next + kAlignment;
     heap.next += (bytes / kGap + 2) * kGap;
-    auto data = std::make_unique_for_overwrite<std::byte[]>(bytes);
-    poison({data.get(), bytes});
+    const size_t backed = services::is_dry() ? 0 : bytes;
+    auto data = std::make_unique_for_overwrite<std::byte[]>(backed);
+    poison({data.get(), backed});
     heap.allocations.emplace(*address, Allocation{&context, bytes, std::move(data)});
     context.used_bytes += bytes;
     services::count("allocations");

@@ -15,7 +15,7 @@ struct Transfer {
   std::byte* host;
   Stamp stamp;
   Bytes expected;  // what the host's bytes hold, unless it has changed them
-  Bytes data;      // what is being copied; empty for a download that has not run
+  Bytes data;      // what is being copied; zeros for a download that has not run
 
   Range range() const { return {address_of(host), address_of(host) + expected.size()}; }
 };
@@ -100,7 +100,7 @@ services::Step begin_upload(uint64_t to, const void* from, size_t bytes, Stamp s
 }
 
 services::Step begin_download(void* to, uint64_t from, size_t bytes, Stamp stamp) {
-  const auto download = std::make_shared<Transfer>(Transfer{static_cast<std::byte*>(to), stamp, Bytes(bytes), {}});
+  const auto download = std::make_shared<Transfer>(Transfer{static_cast<std::byte*>(to), stamp, Bytes(bytes), Bytes(bytes)});
   poison(download->expected);
   write_host(download->host, download->expected);
   pinned().downloads.push_back(download);

@@ -37,7 +37,7 @@ bool try_to_finish(Queue& queue) {
   Work& work = queue.waiting.front();
   const char* outer = std::exchange(current_activity, work.name);
   TrackedMemory memory(*queue.context);
-  const bool is_finished = work.step(memory);
+  const bool is_finished = services::is_dry() || work.step(memory);
   add_footprint(work.name, work.stamp, work.before, std::move(memory.footprint));
   current_activity = outer;
   if (!is_finished) return false;

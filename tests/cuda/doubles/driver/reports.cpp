@@ -67,6 +67,11 @@ void services::wrong_call(const char* status, const std::string& message) {
   if (setting("WEFT_DOUBLE_ERRORS") != "return") violation(fmt::format("{} ({})", message, status));
 }
 
+bool services::is_dry() {
+  static const bool is_wanted = setting("WEFT_DOUBLE_DRY") == "1";
+  return is_wanted;
+}
+
 void services::count(std::string_view name, uint64_t amount) { lasting<Counts>().add(name, amount); }
 
 void services::log(std::string_view line) {

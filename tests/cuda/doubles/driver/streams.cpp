@@ -74,8 +74,11 @@ void enqueue(Stream& stream, const char* name, StampedIssue issue) {
   if (stream.capture) stream.captured.advance(stream.lane);
 }
 
-void enqueue_step(Stream& stream, const char* name, services::Step step) {
-  enqueue(stream, name, [step = std::move(step)](Stamp) { return step; });
+void enqueue_step(Stream& stream, const char* name, const char* counted_as, services::Step step) {
+  enqueue(stream, name, [counted_as, step = std::move(step)](Stamp) {
+    services::count(counted_as);
+    return step;
+  });
 }
 
 void services::check_stream(CUstream handle, int ordinal) {

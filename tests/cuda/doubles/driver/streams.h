@@ -49,6 +49,6 @@ Stream& usable_stream(CUstream handle);
 // Applies `action` to the stream's queue now, or at each launch of the graph that the stream is capturing.
 void apply(Stream& stream, std::function<void(Queue&)> action);
 void enqueue(Stream& stream, const char* name, StampedIssue issue);
-void enqueue_step(Stream& stream, const char* name, services::Step step);
+void enqueue_step(Stream& stream, const char* name, const char* counted_as, services::Step step);
 
 }  // namespace weft::doubles
