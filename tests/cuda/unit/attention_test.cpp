@@ -3,6 +3,8 @@
 #include <limits>
 #include <optional>
 
+#include "runtime/cuda/gpu.h"
+#include "runtime/cuda/toolkit/allocator.h"
 #include "tests/cuda/unit/mirror.h"
 
 namespace weft::runtime::test {
@@ -27,7 +29,7 @@ struct Case {
 };
 
 // The GPU rounds weights to the dtype before it multiplies by them, and the CPU does not.
-double tolerance_for(DType dtype) { return is_narrow_float(dtype) ? 2 * tolerance_of(dtype) : 4e-6; }
+double tolerance_for(DType dtype) { return (is_narrow_float(dtype) ? 2 : 1) * tolerance_of(dtype); }
 
 void expect_attention(const Case& c) {
   const auto make = [&](int64_t heads, int64_t rows, int64_t columns) {
@@ -159,6 +161,35 @@ TEST(GpuAttention, SplitsManyKeysAmongBlocks) {
   Values mask(2 * 600, 0);
   std::fill_n(mask.begin(), 600 + 400, kHidden);
   expect_attention({.queries = 2, .keys = 600, .bias = Array(DType::Float32, {2, 600}).assign(mask), .has_backward = false});
+}
+
+// The product packs a factor and has a workspace, and the keys are split, so all of it needs scratch memory.
+TEST(GpuAttention, ReplaysFromARecording) {
+  if (!cuda::is_caching()) GTEST_SKIP() << "recordings need scratch memory that stays";
+  const DType dtype = DType::Float32;
+  const Array x = Array(dtype, {1, 1, 2, 64}, Layout::Gapped).randomize();
+  const Array w = Array(dtype, {1, 1, 64, 8}).randomize();
+  const Array k = Array(dtype, {1, 1, 600, 8}).randomize();
+  const Array q(dtype, {1, 1, 2, 8}), out(dtype, q.sizes), lse(dtype, {1, 1, 2});
+  const Array scale = number(dtype, 0.3);
+  const auto step = [&](const auto&... views) {
+    const std::array<View, 6> all{views...};
+    run({.primitive = Primitive::Matmul}, {all[0], all[1]}, {all[2]});
+    run({.primitive = Primitive::Attention}, {all[2], all[3], all[3], scale}, {all[4], all[5]});
+  };
+  const Mirror gpu_x(x), gpu_w(w), gpu_q(q), gpu_k(k), gpu_out(out), gpu_lse(lse);
+  cuda::Gpu& gpu = cuda::gpu(0);
+  // Scratch memory settles at its size on the second run.
+  for (int i = 0; i < 2; ++i) step(gpu_x, gpu_w, gpu_q, gpu_k, gpu_out, gpu_lse);
+  gpu.begin_recording();
+  step(gpu_x, gpu_w, gpu_q, gpu_k, gpu_out, gpu_lse);
+  const auto recording = gpu.end_recording();
+  gpu.upload(gpu_w.data, Array(w).randomize().data, w.memory->size());
+  recording->replay();
+  step(x, w, q, k, out, lse);
+  const Values expected = out.values();
+  gpu_out.download_to(out);
+  EXPECT_TRUE(is_close(out.values(), expected, tolerance_of(dtype)));
 }
 
 }  // namespace
