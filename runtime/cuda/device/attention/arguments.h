@@ -14,7 +14,7 @@ struct Heads {
 
 // The backward pass keeps two floats for each query, and pads each head's queries to a multiple of this.
 inline constexpr int kSummaryPadding = 64;
-// A block of the kernels that go over rows takes this many.
+// A block of `summarize` or `merge` takes this many queries.
 inline constexpr int kRowsInSummaryBlock = 32;
 
 struct AttentionArguments {

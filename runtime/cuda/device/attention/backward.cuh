@@ -42,7 +42,8 @@ WEFT_DEVICE void summarize_queries(const AttentionArguments& call) {
                       call.value_depth);
   }
   dot = sum_of_quad(dot);
-  if (place_in_quad() == 0) summaries_of(call, batch, head)[query] = {lse == -infinity() ? infinity() : lse * Shape::kScoreUnit, dot};
+  if (place_in_quad() == 0)
+    summaries_of(call, batch, head)[query] = {lse == -infinity() ? infinity() : lse * Shape::kScoreUnit, dot};
 }
 
 // The two sides mirror each other. Each has rows that make scores (q or k), and rows that make the gradients of the weights (the
@@ -115,7 +116,8 @@ class Backward {
             Rows<T>{head_of<T>(weighing, place_.batch, head), count, call_.value_depth}.from(row, 0)};
   }
   WEFT_DEVICE Side side_of(bool keys, int head, int row) const {
-    return keys ? side_of(call_.k, call_.v, call_.keys, head, row) : side_of(call_.q, call_.out_gradient, call_.queries, head, row);
+    return keys ? side_of(call_.k, call_.v, call_.keys, head, row)
+                : side_of(call_.q, call_.out_gradient, call_.queries, head, row);
   }
   WEFT_DEVICE Side own_side() const { return side_of(kOwnsKeys, place_.head, first_row_); }
   WEFT_DEVICE Side streamed_side(Step step) const { return side_of(!kOwnsKeys, kOwnsKeys ? step.head : first_.head, step.row); }
@@ -169,13 +171,15 @@ class Backward {
     weigh(weights, step, scale);
     if constexpr (kOwnsKeys) Shape::add_weighted(v_gradient_, weights, streamed[1]);
     if constexpr (!Shape::kSliced) Shape::add_scores(slopes, tiles().own[1], streamed[1]);
-    Scores::for_each([&](int i, int j) { slopes.at(i, j) = weights.at(i, j) * (slopes.at(i, j) - summaries_[kOwnsKeys ? j : i].y); });
+    Scores::for_each(
+        [&](int i, int j) { slopes.at(i, j) = weights.at(i, j) * (slopes.at(i, j) - summaries_[kOwnsKeys ? j : i].y); });
     Shape::add_weighted(scoring_gradient_, slopes, streamed[0]);
   }
 
   WEFT_DEVICE Rows<T> bias_at(Step step) const {
     const Matrix<T> bias = head_of<T>(call_.bias, place_.batch, kOwnsKeys ? step.head : place_.head);
-    return Rows<T>{kOwnsKeys ? bias.transposed() : bias, own_count(), kOwnsKeys ? call_.queries : call_.keys}.from(warp_row(), step.row);
+    return Rows<T>{kOwnsKeys ? bias.transposed() : bias, own_count(), kOwnsKeys ? call_.queries : call_.keys}.from(warp_row(),
+                                                                                                                   step.row);
   }
 
   WEFT_DEVICE void weigh(Scores& scores, Step step, float32 scale) const {
@@ -200,7 +204,8 @@ class Backward {
     scoring_gradient_.put(tiles().own[0], Shape::warp_row(), 0);
     if constexpr (kOwnsKeys) v_gradient_.put(tiles().own[1], Shape::warp_row(), 0);
     __syncthreads();
-    const Side side = side_of(kOwnsKeys ? call_.k_gradient : call_.q_gradient, call_.v_gradient, own_count(), place_.head, first_row_);
+    const Side side =
+        side_of(kOwnsKeys ? call_.k_gradient : call_.q_gradient, call_.v_gradient, own_count(), place_.head, first_row_);
     side.scoring.from(0, Shape::slice_column()).store_from(tiles().own[0]);
     if constexpr (kOwnsKeys) side.weighing.from(0, Shape::slice_column()).store_from(tiles().own[1]);
   }

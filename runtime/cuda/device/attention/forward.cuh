@@ -99,7 +99,8 @@ class Forward {
   WEFT_DEVICE void add_step(int key, int turn, float32 scale) {
     const bool is_needed = warp_query() < call_.queries && (!call_.causal || key < warp_query() + Shape::kWarpRows);
     Scores scores;
-    if constexpr (Shape::kSliced) Shape::add_sliced_scores(scores, queries(), k_.from(key, 0), tiles().q, tiles().k[0], is_needed);
+    if constexpr (Shape::kSliced)
+      Shape::add_sliced_scores(scores, queries(), k_.from(key, 0), tiles().q, tiles().k[0], is_needed);
     if (!is_needed) return;
     if constexpr (!Shape::kSliced) Shape::add_scores(scores, tiles().q, tiles().k[turn]);
     Shape::scale_and_bias(scores, scale, own_rows(call_.bias, call_.keys).from(Shape::warp_row(), key));

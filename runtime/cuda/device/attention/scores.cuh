@@ -128,7 +128,8 @@ struct Tiling {
 #pragma unroll
       for (int row = 0; row < kWarpRows; row += 16) a[row / 16] = read_fragment<Factor::Left>(own, warp_row() + row, depth);
 #pragma unroll
-      for (int column = 0; column < kStep; column += 16) add_full_product<T>(scores, a, read_fragment<Factor::Right>(streamed, column, depth), column);
+      for (int column = 0; column < kStep; column += 16)
+        add_full_product<T>(scores, a, read_fragment<Factor::Right>(streamed, column, depth), column);
     }
   }
 

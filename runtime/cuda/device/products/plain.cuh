@@ -116,8 +116,8 @@ class PlainProduct {
         if (row >= piece.rows || column >= piece.columns) continue;
         const Sum* values = &sums[i][run * kRun];
         if (in_vectors) {
-          store_vector(piece.out.at(row, column),
-                       Vector<T, kRun>{convert<T>(values[0]), convert<T>(values[1]), convert<T>(values[2]), convert<T>(values[3])});
+          store_vector(piece.out.at(row, column), Vector<T, kRun>{convert<T>(values[0]), convert<T>(values[1]),
+                                                                  convert<T>(values[2]), convert<T>(values[3])});
         } else {
           store_singly(piece, has_addend, row, column, values);
         }

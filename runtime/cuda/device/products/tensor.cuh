@@ -14,7 +14,9 @@ struct Panel<T, kTile, true> {
 
   WEFT_DEVICE void load(const Matrix<T>& matrix, int rows, int depth) { tile.load(matrix, rows, depth); }
   template <Factor kFactor>
-  WEFT_DEVICE Fragment read(int row, int depth) const { return read_fragment<kFactor>(tile, row, depth); }
+  WEFT_DEVICE Fragment read(int row, int depth) const {
+    return read_fragment<kFactor>(tile, row, depth);
+  }
 };
 
 // A padding of 8 elements puts the four depths that a warp reads of float32 in different banks.
@@ -24,7 +26,9 @@ struct Panel<T, kTile, false> {
 
   WEFT_DEVICE void load(const Matrix<T>& matrix, int rows, int depth) { tile.load(matrix.transposed(), depth, rows); }
   template <Factor kFactor>
-  WEFT_DEVICE Fragment read(int row, int depth) const { return read_transposed_fragment<kFactor>(tile, row, depth); }
+  WEFT_DEVICE Fragment read(int row, int depth) const {
+    return read_transposed_fragment<kFactor>(tile, row, depth);
+  }
 };
 
 // The flags say which factors are dense along the depth. They are hints: any strides work.
@@ -79,14 +83,17 @@ class TensorProduct {
     commit_loads();
   }
 
-  static WEFT_DEVICE Fragment rounded(const Fragment& fragment) { return is_narrow_float<T> ? fragment : round_to_tf32(fragment); }
+  static WEFT_DEVICE Fragment rounded(const Fragment& fragment) {
+    return is_narrow_float<T> ? fragment : round_to_tf32(fragment);
+  }
 
   static WEFT_DEVICE void accumulate(Sums<kQuarter, kQuarter>& sums, const Stage& stage) {
 #pragma unroll
     for (int depth = 0; depth < kDepth; depth += kStepDepth<T>) {
       Fragment a[kQuarter / 16];
 #pragma unroll
-      for (int row = 0; row < kQuarter; row += 16) a[row / 16] = rounded(stage.a.template read<Factor::Left>(first_row() + row, depth));
+      for (int row = 0; row < kQuarter; row += 16)
+        a[row / 16] = rounded(stage.a.template read<Factor::Left>(first_row() + row, depth));
 #pragma unroll
       for (int column = 0; column < kQuarter; column += 16) {
         sums.template add_product<T>(a, rounded(stage.b.template read<Factor::Right>(first_column() + column, depth)), column);

@@ -32,10 +32,10 @@ WEFT_DEVICE int half_of_depth(int word) {
 }
 
 // Lanes 8 w to 8 w + 7 each point to a chunk of word w.
-#define WEFT_LDMATRIX(options, fragment, chunk) \
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4" options ".shared.b16 {%0, %1, %2, %3}, [%4];" \
+#define WEFT_LDMATRIX(options, fragment, chunk)                                                                     \
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4" options ".shared.b16 {%0, %1, %2, %3}, [%4];"                        \
                : "=r"(fragment.words[0]), "=r"(fragment.words[1]), "=r"(fragment.words[2]), "=r"(fragment.words[3]) \
-               : "r"(shared_address(chunk)) \
+               : "r"(shared_address(chunk))                                                                         \
                : "memory")
 
 // Of a tile whose rows run along the depth.
@@ -43,7 +43,9 @@ template <Factor kFactor, typename TileType>
 WEFT_DEVICE Fragment read_fragment(const TileType& tile, int row, int depth) {
   const int word = lane_index() / 8;
   Fragment fragment;
-  WEFT_LDMATRIX("", fragment, &tile.values[8 * half_of_rows<kFactor>(word) + threadIdx.x % 8][TileType::kChunk * half_of_depth<kFactor>(word)] + row * TileType::kPitch + depth);
+  const auto* first =
+      &tile.values[8 * half_of_rows<kFactor>(word) + threadIdx.x % 8][TileType::kChunk * half_of_depth<kFactor>(word)];
+  WEFT_LDMATRIX("", fragment, first + row * TileType::kPitch + depth);
   return fragment;
 }
 
@@ -53,7 +55,8 @@ WEFT_DEVICE Fragment read_transposed_fragment(const TileType& tile, int column, 
   Fragment fragment;
   if constexpr (sizeof(tile.values[0][0]) == 2) {
     const int word = lane_index() / 8;
-    WEFT_LDMATRIX(".trans", fragment, &tile.values[8 * half_of_depth<kFactor>(word) + threadIdx.x % 8][8 * half_of_rows<kFactor>(word)] + depth * TileType::kPitch + column);
+    const auto* first = &tile.values[8 * half_of_depth<kFactor>(word) + threadIdx.x % 8][8 * half_of_rows<kFactor>(word)];
+    WEFT_LDMATRIX(".trans", fragment, first + depth * TileType::kPitch + column);
   } else {
 #pragma unroll
     for (int word = 0; word < 4; ++word) {
@@ -86,10 +89,11 @@ WEFT_DEVICE Fragment round_to_tf32(Fragment fragment) {
 // A lane's part of 16 by 8 sums: two neighbours in the row of its quad, and the two that lie 8 rows below.
 using Quartet = float32[4];
 
-#define WEFT_MMA(instruction)                                                           \
-  asm volatile(instruction " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])                      \
-      : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[2 * half]), "r"(b.words[2 * half + 1]))
+#define WEFT_MMA(instruction)                                                                                \
+  asm volatile(instruction " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                \
+               : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])                                  \
+               : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[2 * half]), \
+                 "r"(b.words[2 * half + 1]))
 
 // Adds a times the transpose of 8 rows of b.
 template <typename T>

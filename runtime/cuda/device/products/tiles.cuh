@@ -11,7 +11,8 @@ WEFT_DEVICE uint32 shared_address(const void* pointer) { return static_cast<uint
 
 // Only starts the copy.
 WEFT_DEVICE void load_chunk(void* to, const void* from) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(__cvta_generic_to_global(from)) : "memory");
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(__cvta_generic_to_global(from))
+               : "memory");
 }
 
 // Closes a group of this thread's loads.

@@ -16,8 +16,8 @@ struct Inputs {
   explicit Inputs(const Request& request)
       : is_backward(request.operation.primitive == Primitive::AttentionBackward),
         q(request.inputs[is_backward ? 1 : 0]),
-        k((&q)[1]),
-        v((&q)[2]),
+        k(request.inputs[is_backward ? 2 : 1]),
+        v(request.inputs[is_backward ? 3 : 2]),
         scale(request.inputs[is_backward ? 6 : 3]),
         bias(&scale == &request.inputs.back() ? nullptr : &request.inputs.back()) {}
 
