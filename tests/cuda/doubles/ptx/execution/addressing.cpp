@@ -29,31 +29,62 @@ inline std::byte* locate_global(const Warp& warp, int lane, uint64_t address, ui
   if ((address & (alignment - 1)) != 0) fail_access(warp, lane, address, bytes, "is misaligned");
   std::byte* place = global.locate(warp, address, bytes, use);
   if (place == nullptr) fail_access(warp, lane, address, bytes, "is out of bounds");
-  if (global.is_contested(address, bytes, use)) {
+  if (use != Use::Atomic && global.is_contested(address, bytes)) {
     if (use == Use::Read) fail_access(warp, lane, address, bytes, "is in a race: another block of this launch wrote there");
     contested |= LaneMask{1} << lane;
   }
+  if (use == Use::Write) global.claim(address, bytes);
   return place;
 }
 
-// Checks the whole warp's access at once where it has a simple shape. Whatever is wrong is left to be found lane by lane.
-bool locate_together(const Warp& warp, const uint64_t* bases, uint32_t bytes, Use use, Places& places) {
-  const uint64_t first = bases[0] + warp.instruction->offset;
-  if (warp.active != kAllLanes || (first & (bytes - 1)) != 0) return false;
+// The addresses of the active lanes, without the instruction's offset.
+struct Extent {
+  uint64_t low = 0;
+  uint64_t high = 0;
+  uint64_t differing_bits = 0;
+  Places::Shape shape = Places::Scattered;
+};
+
+Extent extent_of(const uint64_t* bases, LaneMask active, uint32_t bytes) {
+  const uint64_t first = bases[std::countr_zero(active)];
   const uint64_t step = bases[1] - bases[0];
-  if (step != bytes && (step != 0 || use != Use::Read)) return false;
-  uint64_t strays = 0;
-  for (int lane = 1; lane < kLanes; ++lane) strays |= (bases[lane] - bases[lane - 1]) ^ step;
-  if (strays != 0) return false;
+  if (step == 0 || (step == bytes && active == kAllLanes)) {
+    uint64_t strays = 0;
+    for (int lane = 1; lane < kLanes; ++lane) strays |= (bases[lane] - bases[lane - 1]) ^ step;
+    if (strays == 0) return {first, first + step * (kLanes - 1), 0, step == 0 ? Places::Same : Places::Consecutive};
+  }
+  Extent extent{first, first};
+  for_each_lane(active, [&](int lane) {
+    extent.low = std::min(extent.low, bases[lane]);
+    extent.high = std::max(extent.high, bases[lane]);
+    extent.differing_bits |= bases[lane] ^ first;
+  });
+  if (extent.differing_bits == 0) extent.shape = Places::Same;
+  return extent;
+}
+
+// Checks the whole warp's access at once. Whatever may be wrong is left to be found lane by lane.
+bool locate_together(const Warp& warp, const uint64_t* bases, uint32_t bytes, Use use, Places& places) {
+  constexpr uint64_t kWidestExtent = 2048;  // Past this, looking for other blocks' writes costs more than it saves.
+  const Extent extent = extent_of(bases, warp.active, bytes);
+  const uint64_t first = extent.low + warp.instruction->offset;
+  if (((first | extent.differing_bits) & (bytes - 1)) != 0 || extent.high - extent.low > kWidestExtent) return false;
+  if (use == Use::Write && extent.shape == Places::Same) return false;
 
   GlobalAccesses& global = *warp.block->global;
-  const uint64_t span = step * (kLanes - 1) + bytes;
-  places.lanes[0] = global.locate(warp, first, span, use);
-  if (places.lanes[0] == nullptr) return false;
-  // Asked as a read first, which claims nothing: perhaps only some of the lanes are contested.
-  if (use != Use::Atomic && global.is_contested(first, span, Use::Read)) return false;
-  if (use == Use::Write) global.is_contested(first, span, use);
-  places.shape = step == 0 ? Places::Same : Places::Consecutive;
+  const uint64_t span = extent.high - extent.low + bytes;
+  std::byte* const start = global.locate(warp, first, span, use);
+  if (start == nullptr || (use != Use::Atomic && global.is_contested(first, span))) return false;
+  places.shape = extent.shape;
+  places.lanes[0] = start;
+  if (extent.shape == Places::Scattered) {
+    for_each_lane(warp.active, [&](int lane) {
+      places.lanes[lane] = start + (bases[lane] - extent.low);
+      if (use == Use::Write) global.claim(first + (bases[lane] - extent.low), bytes);
+    });
+  } else if (use == Use::Write) {
+    global.claim(first, span);
+  }
   return true;
 }
 

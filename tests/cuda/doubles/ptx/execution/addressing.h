@@ -6,7 +6,7 @@
 namespace weft::ptx {
 
 struct Places {
-  // In the first two shapes all lanes are active, and only the first pointer is set.
+  // In the first two shapes only the first pointer is set, and in the first all lanes are active.
   enum Shape : uint8_t { Consecutive, Same, Scattered };
   Shape shape = Scattered;
   LaneMask contested = 0;  // lanes that may write where another block has written

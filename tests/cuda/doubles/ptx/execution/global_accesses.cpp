@@ -81,23 +81,26 @@ GlobalAccesses::Page* GlobalAccesses::find_page(uint64_t number, bool is_write) 
   return pages_[number] = page;
 }
 
-bool GlobalAccesses::check_writers(uint64_t address, uint64_t bytes, bool is_write) {
-  const uint64_t end = address + bytes;
-  if (is_write) {
-    written_low_ = std::min(written_low_, address);
-    written_high_ = std::max(written_high_, end);
-  }
+bool GlobalAccesses::has_other_writer(uint64_t address, uint64_t bytes) {
   const Writer own = writer_;
   Writer others = 0;
-  for (uint64_t count = 0; address < end; address += count) {
-    count = std::min(end - address, kPageBytes - address % kPageBytes);
-    Page* page = find_page(address / kPageBytes, is_write);
+  for (uint64_t count = 0; bytes > 0; address += count, bytes -= count) {
+    count = std::min(bytes, kPageBytes - address % kPageBytes);
+    const Page* page = find_page(address / kPageBytes, false);
     if (page == nullptr) continue;
-    Writer* writers = page->data() + address % kPageBytes;
-    for (uint64_t i = 0; i < count; ++i) others |= writers[i] == own ? 0 : writers[i];
-    if (is_write) std::fill_n(writers, count, own);
+    for (const Writer writer : std::span(page->data() + address % kPageBytes, count)) others |= writer == own ? 0 : writer;
   }
   return others != 0;
+}
+
+void GlobalAccesses::claim(uint64_t address, uint64_t bytes) {
+  if (!tracks_writers_) return;
+  written_low_ = std::min(written_low_, address);
+  written_high_ = std::max(written_high_, address + bytes);
+  for (uint64_t count = 0; bytes > 0; address += count, bytes -= count) {
+    count = std::min(bytes, kPageBytes - address % kPageBytes);
+    std::fill_n(find_page(address / kPageBytes, true)->data() + address % kPageBytes, count, Writer{writer_});
+  }
 }
 
 }  // namespace weft::ptx

@@ -24,12 +24,12 @@ class GlobalAccesses {
     return range->allocation.data + start;
   }
 
-  // Whether another block has written any of these bytes. A write makes them this block's.
-  bool is_contested(uint64_t address, uint64_t bytes, Use use) {
-    if (!tracks_writers_ || use == Use::Atomic) return false;
-    if (use != Use::Write && (address >= written_high_ || address + bytes <= written_low_)) return false;
-    return check_writers(address, bytes, use == Use::Write);
+  // Whether another block has written any of these bytes.
+  bool is_contested(uint64_t address, uint64_t bytes) {
+    return address < written_high_ && address + bytes > written_low_ && has_other_writer(address, bytes);
   }
+  // Records that this block writes them.
+  void claim(uint64_t address, uint64_t bytes);
 
  private:
   struct Range {
@@ -46,7 +46,7 @@ class GlobalAccesses {
 
   Range& find_range(const Warp& warp, uint64_t address, Use use);
   std::optional<Allocation> find_allocation(uint64_t address, Use use);
-  bool check_writers(uint64_t address, uint64_t bytes, bool is_write);
+  bool has_other_writer(uint64_t address, uint64_t bytes);
   Page* find_page(uint64_t number, bool is_write);
 
   const Launch* launch_ = nullptr;

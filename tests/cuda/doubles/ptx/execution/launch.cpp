@@ -112,7 +112,8 @@ class Multiprocessor {
                   reinterpret_cast<std::byte*>(reinterpret_cast<uintptr_t>(program.constants.data()) - 1)};
     warp.local = reinterpret_cast<std::byte*>(storage + program.register_rows);
     if (program.local_bytes != 0) std::memset(warp.local, kPoison, program.local_bytes * kLanes);
-    warp.paths.assign(1, {0, warp.alive});
+    warp.paths.clear();
+    warp.paths.push_back({0, warp.alive});
     warp.copies.clear();
     for (const SpecialRegister& special : program.specials) set_special(warp, special);
   }

@@ -40,7 +40,10 @@ TEST(Strictness, GlobalBounds) {
   EXPECT_EQ(failure_of("p[t] = p[t + 32];"), "");
 }
 
-TEST(Strictness, GlobalAlignment) { expect_failure("((int4*)(p + 2))[t % 8] = {1, 2, 3, 4};", "misaligned"); }
+TEST(Strictness, GlobalAlignment) {
+  expect_failure("((int4*)(p + 2))[t % 8] = {1, 2, 3, 4};", "misaligned");
+  expect_failure("p[t] = *(int*)((char*)p + 4 * t + (t == 9));", "thread (9, 0, 0)");
+}
 
 TEST(Strictness, SharedBounds) {
   expect_failure("__shared__ int a[31], b[32]; a[t] = b[t] = t; __syncthreads(); p[t] = a[zero] + b[zero];",
