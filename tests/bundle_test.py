@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tests that what scripts/bundle packs runs elsewhere by itself. Takes the program's path, and any doubles' folder."""
+"""Tests that what scripts/bundle packs runs elsewhere by itself. Takes the program's path and the doubles' folder."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WEFT = os.path.abspath(sys.argv.pop(1))
-DOUBLES = sys.argv.pop(1) if sys.argv[1:] and os.path.isdir(sys.argv[1]) else None
+DOUBLES = os.path.abspath(sys.argv.pop(1))
 # Every rank lists the code that it and mpirun have mapped.
 MAPS = """\
 import os, weft.distributed as dist
@@ -58,7 +58,6 @@ class Bundle(unittest.TestCase):
         self.assertEqual(result.returncode, 1)
         self.assertIn("NOT REACHED autograd/basics.dsl", result.stdout)
 
-    @unittest.skipUnless(DOUBLES, "needs the doubles")
     def test_parts_run_on_one_gpu(self):
         parts = ["--only", "one_rank$|mismatched_size", "nccl", "faults"]
         result = self.on_gpu(*parts, LD_LIBRARY_PATH=DOUBLES, CUDA_VISIBLE_DEVICES="0")

@@ -44,10 +44,14 @@ weft_cuda_test(cuda/unit cuda_tests)
 weft_cuda_test(cuda/unit_exact_bounds ${CMAKE_COMMAND} -E env WEFT_CUDA_CACHING=0 $<TARGET_FILE:cuda_tests> --gtest_filter=Gpu*)
 
 weft_cuda_test(cuda/runtime ${CMAKE_CURRENT_SOURCE_DIR}/runtime_test.py $<TARGET_FILE:weft>)
+weft_cuda_test(cuda/nccl ${PROJECT_SOURCE_DIR}/tests/ranks/nccl_test.py $<TARGET_FILE:weft>)
+weft_cuda_test(cuda/bundle ${PROJECT_SOURCE_DIR}/tests/bundle_test.py $<TARGET_FILE:weft> ${doubles_folder})
 weft_cuda_test(cuda/jit ${CMAKE_COMMAND} -E env WEFT_TEST_DEVICE=cuda WEFT_CUDA_CACHING=0 $<TARGET_FILE:jit_tests>)
 
 set(check ${PROJECT_SOURCE_DIR}/scripts/check --weft $<TARGET_FILE:weft> "--flags=--device cuda" --timeout 900)
 weft_cuda_test(cuda/cases ${check} ${CMAKE_CURRENT_SOURCE_DIR}/cases)
+weft_cuda_test(cuda/shared_gpu ${CMAKE_COMMAND} -E env CUDA_VISIBLE_DEVICES=0 ${check}
+               ${PROJECT_SOURCE_DIR}/tests/conformance/collectives)
 foreach(architecture IN ITEMS 80 90)
   set(on_architecture ${CMAKE_COMMAND} -E env WEFT_DOUBLE_ARCHITECTURE=${architecture})
   foreach(subject IN ITEMS tensor autograd nn compile collectives parallel faults)

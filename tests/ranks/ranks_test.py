@@ -252,4 +252,5 @@ class Faults(Job):
         self.assertEqual(self.survivors(), [])
 
 
-unittest.main()
+if __name__ == "__main__":
+    unittest.main()

@@ -39,7 +39,8 @@ def step(moe, x):
 for mode, prepare in MODES:
     moe, single, run = expert_parallel(init(MoE(4, 6, 6, 6)), mesh["ep"]), init(MoE(4, 6, 6, 6)), prepare(step)
     y = prepare(lowered)(moe, mine(x))
-    assert y.dtype == weft.bfloat16 and (y - mine(single(x))).abs().max() < 0.01
+    # On a GPU, autocast takes the router's softmax in float32.
+    assert y.dtype == (weft.float32 if y.is_cuda else weft.bfloat16) and (y - mine(single(x))).abs().max() < 0.01
 
     fully_shard(moe, mesh=mesh["dp"])
     run(moe, mine(x))
