@@ -19,7 +19,8 @@ extern "C" __global__ void scatter_apart(T* target, const Input values, const In
 
 #if !WEFT_ACCUMULATES
 
-extern "C" __global__ void assign_segments(T* target, const Input values, const ScatterSlot* slots, int64 count, const Walk walk) {
+extern "C" __global__ void assign_segments(T* target, const Input values, const ScatterSlot* slots, int64 count,
+                                           const Walk walk) {
   if (thread_number() >= walk.runs) return;
   const Run run = locate<kWidth>(walk, thread_number());
   const int64 number = run.offsets[2];

@@ -16,7 +16,8 @@ def show(**results):
 
 
 with torch.autocast("cuda", torch.bfloat16):
-    unary = "acos asin atan cosh sinh tan tanh erfinv erf exp exp2 expm1 log log2 log10 log1p reciprocal rsqrt sqrt square sigmoid"
+    unary = "acos asin atan cosh sinh tan tanh erfinv erf exp exp2 expm1 log log2 log10 log1p"
+    unary += " reciprocal rsqrt sqrt square sigmoid"
     show(**{name: getattr(x, name)() for name in unary.split()})
     show(**{name: getattr(x, name)() for name in "sum nansum prod mean var norm amax trace".split()})
     show(**{name: getattr(x, name)(1) for name in "softmax log_softmax logsumexp cumsum cumprod".split()})

@@ -31,7 +31,8 @@ spread = [torch.tensor([1.0], device=device, requires_grad=True) for device in (
 print("clipped", nn.utils.clip_grad_norm_(spread, 1.0).item(), [round(x.grad.item(), 3) for x in spread])
 
 x = torch.arange(6.0, device=gpu)
-made = [x[tokens], x * torch.tensor(2.0), torch.isin(1, x), x.multinomial(2), nn.init.trunc_normal_(x.clone()), x.long().bincount()]
+made = [x[tokens], x * torch.tensor(2.0), torch.isin(1, x), x.multinomial(2), x.long().bincount()]
+made.append(nn.init.trunc_normal_(x.clone()))
 print("on the GPU", [y.device == gpu for y in made])
 print("types", x.type(), x.type("torch.LongTensor").device, tokens.type("torch.cuda.HalfTensor").type())
 
