@@ -32,6 +32,8 @@ function(weft_cuda_test name)
                        "LD_LIBRARY_PATH=${doubles_folder};WEFT_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache")
 endfunction()
 
+add_subdirectory(doubles/tests)
+
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(cuda_tests ${unit_sources} ../runtime/kernels/arrays.cpp)
 target_compile_options(cuda_tests PRIVATE -O0)
