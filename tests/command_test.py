@@ -39,6 +39,11 @@ class Command(unittest.TestCase):
             "run": "FILE",
             "--odd main.dsl": "--odd",
             "--threads 0 main.dsl": "threads",
+            "repl main.dsl": "no file",
+            "explain": "FILE",
+            "build main.dsl": "-o",
+            "run --html page main.dsl": "--html",
+            "run --profile= main.dsl": "--profile",
         }
         for line, named in (calls | {".": "directory"}).items():
             status, out, errors = self.finish("print(1)", line.split())

@@ -106,7 +106,9 @@ class Reader:
         else:
             assert block.language in ("python", "sh"), "it is neither run nor marked"
             is_script = block.language == "python"
-            output = self.run_script(block, ranks) if is_script else self.execute(block, ["bash", "-ec", block.with_setup(block.text)])
+            output = (
+                self.run_script(block, ranks) if is_script else self.execute(block, ["bash", "-ec", block.with_setup(block.text)])
+            )
             if block.shown is not None:
                 check_output(block.shown, output)
 

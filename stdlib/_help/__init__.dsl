@@ -15,7 +15,7 @@ def show(*subjects: object) -> None:
     summaries = _gather_summaries()
     for subject in subjects:
         subject = subject if _has_name(subject) else type(subject)
-        print(_heading(subject.fget.__name__ if isinstance(subject, property) else subject.__name__, subject))
+        print(_heading(_name_of(subject), subject))
         for line in _documentation(subject, summaries).splitlines():
             print(f"    {line}".rstrip())
         if isinstance(subject, (_MODULE, type)):
@@ -28,12 +28,25 @@ def _has_name(subject: object) -> bool:
     return isinstance(subject, _MODULE) or (callable(subject) and hasattr(subject, "__name__"))
 
 
+def _name_of(subject: object) -> str:
+    """A method may be a private function that its class holds under a public name."""
+    name = subject.fget.__name__ if isinstance(subject, property) else subject.__name__
+    if not name.startswith("_") or "weft" not in sys.modules:
+        return name
+    members = vars(sys.modules["weft"].Tensor).items()
+    return next((public for public, member in members if member is _unbound(subject) and not public.startswith("_")), name)
+
+
+def _unbound(subject: object) -> object:
+    return subject.__func__ if ismethod(subject) else subject
+
+
 def _heading(name: str, subject: object) -> str:
     return f"{name}{signature(subject)}" if callable(subject) else name
 
 
 def _documentation(subject: object, summaries: dict[int, str]) -> str:
-    return getdoc(subject) or summaries.get(id(subject.__func__ if ismethod(subject) else subject), "")
+    return getdoc(subject) or summaries.get(id(_unbound(subject)), "")
 
 
 def _list_members(subject: object, summaries: dict[int, str]) -> None:
@@ -52,8 +65,8 @@ def _gather_summaries() -> dict[int, str]:
     tables = [(language.BUILTINS, [builtins])]
     weft = sys.modules.get("weft")
     if weft is not None:
-        tables += [(tensors.OPS, [weft, weft.Tensor]), (tensors.OPS + tensors.LAYERS, [weft.nn.functional])]
-        tables += [(tensors.MODULE, [weft.nn.Module])]
+        tables += [(tensors.OPS, [weft, weft.Tensor]), (tensors.OPS + tensors.LAYERS, [weft.nn.functional, weft.nn])]
+        tables += [(tensors.MODULE, [weft.nn.Module]), (tensors.DISTRIBUTED, [weft.distributed])]
     summaries = {}
     for table, owners in tables:
         for row in table.splitlines():

@@ -146,13 +146,13 @@ cos: The cosine of each element.
 tan: The tangent of each element.
 asin acos atan: The inverse of the trigonometric function, in radians.
 atan2: The angle of the point `(other, input)`, in radians.
-sinh cosh tanh: The hyperbolic function of each element.
+sinh cosh tanh Tanh: The hyperbolic function of each element.
 asinh acosh atanh: The inverse of the hyperbolic function.
 erf: The error function of each element.
 erfinv: The inverse of the error function.
-sigmoid: `1 / (1 + exp(-input))`.
+sigmoid Sigmoid: `1 / (1 + exp(-input))`.
 logit: `log(input / (1 - input))`, the inverse of `sigmoid`.
-relu: `max(input, 0)` for each element.
+relu ReLU: `max(input, 0)` for each element.
 floor: Rounds each element down.
 ceil: Rounds each element up.
 round: Rounds each element to the nearest value. A tie goes to the even one.
@@ -220,8 +220,8 @@ cumprod: The running product along `dim`.
 cummax: The running maximum along `dim`, and its indices.
 cummin: The running minimum along `dim`, and its indices.
 diff: The differences between neighbours along `dim`.
-softmax: `exp(input)`, scaled to sum to one along `dim`.
-log_softmax: The logarithm of `softmax`, without overflow.
+softmax Softmax: `exp(input)`, scaled to sum to one along `dim`.
+log_softmax LogSoftmax: The logarithm of `softmax`, without overflow.
 layer_norm: Shifts and scales the last dimensions to mean 0 and variance 1, then applies `weight` and `bias`.
 rms_norm: Divides the last dimensions by their root mean square, then applies `weight`.
 cosine_similarity: The cosine of the angle between vectors along `dim`.
@@ -229,7 +229,7 @@ cosine_similarity: The cosine of the angle between vectors along `dim`.
 view view_as: The same memory in another shape. An error where the strides do not allow it.
 reshape reshape_as: The elements in another shape: a view if possible, and else a copy.
 as_strided: A view with these sizes and strides.
-flatten ravel: Joins dimensions into one.
+flatten ravel Flatten: Joins dimensions into one.
 unflatten: Splits one dimension into several.
 squeeze: Removes dimensions of length 1.
 unsqueeze: Inserts a dimension of length 1.
@@ -321,16 +321,16 @@ dropout: In training, zeroes each element with probability `p`, and divides the 
 normalize: Divides by the p-norm along `dim`.
 pad: Adds elements before and after the last dimensions.
 one_hot: Adds a dimension, with a one at the position that each integer names.
-gelu: `x` times the standard normal distribution's function at `x`.
-silu: `x * sigmoid(x)`.
+gelu GELU: `x` times the standard normal distribution's function at `x`.
+silu SiLU: `x * sigmoid(x)`.
 glu: The first half along `dim`, times the sigmoid of the second.
 mish: `x * tanh(softplus(x))`.
-leaky_relu: `x`, or `negative_slope * x` below zero.
+leaky_relu LeakyReLU: `x`, or `negative_slope * x` below zero.
 relu6: `clamp(x, 0, 6)`.
 elu: `x`, or `alpha * (exp(x) - 1)` below zero.
 celu: `x`, or `alpha * (exp(x / alpha) - 1)` below zero.
 selu: `elu`, with the constants that keep the mean and the variance.
-softplus: `log(1 + exp(beta * x)) / beta`.
+softplus Softplus: `log(1 + exp(beta * x)) / beta`.
 softsign: `x / (1 + abs(x))`.
 softmin: `softmax(-x)`.
 logsigmoid: `log(sigmoid(x))`, without overflow.
@@ -339,14 +339,14 @@ hardswish: `x * hardsigmoid(x)`.
 hardtanh: `clamp(x, min_val, max_val)`.
 tanhshrink: `x - tanh(x)`.
 threshold: `x` above the threshold, and `value` elsewhere.
-cross_entropy: The loss of logits against classes, or against their probabilities.
-nll_loss: The loss of log-probabilities against classes.
+cross_entropy CrossEntropyLoss: The loss of logits against classes, or against their probabilities.
+nll_loss NLLLoss: The loss of log-probabilities against classes.
 kl_div: The Kullback-Leibler divergence of the target from the input's log-probabilities.
-mse_loss: The squared difference from the target, averaged by default.
+mse_loss MSELoss: The squared difference from the target, averaged by default.
 l1_loss: The absolute difference from the target, averaged by default.
 huber_loss smooth_l1_loss: A loss that is quadratic near the target, and linear further out.
 binary_cross_entropy: The loss of probabilities against targets between 0 and 1.
-binary_cross_entropy_with_logits: The loss of logits against targets between 0 and 1.
+binary_cross_entropy_with_logits BCEWithLogitsLoss: The loss of logits against targets between 0 and 1.
 """
 
 MODULE = """
@@ -366,4 +366,22 @@ requires_grad_: Sets whether the parameters record gradients.
 float double half bfloat16: Converts the floating-point parameters and buffers.
 cpu cuda: Moves the parameters and buffers.
 extra_repr: The text that `repr` shows between the brackets.
+"""
+
+DISTRIBUTED = """
+DistError: The ranks disagreed on a collective, or one did not arrive.
+ReduceOp: The ways to combine the ranks' tensors.
+all_reduce: Replaces the tensor by the combination of all ranks' tensors.
+broadcast: Replaces the tensor by that of rank `src`.
+all_gather: Fills a list with each rank's tensor.
+all_gather_into_tensor: Fills the output with all ranks' tensors, one after another.
+reduce_scatter_tensor: Combines all ranks' tensors, and gives each rank its part of the result.
+all_to_all_single: Sends each rank its rows of the input, and fills the output with the rows that they send.
+send: Sends a copy of the tensor to rank `dst`, without waiting.
+irecv: Starts to receive from rank `src`. The result's `wait()` writes the tensor.
+is_initialized: Whether `init_process_group` has been called.
+destroy_process_group: Undoes `init_process_group`.
+get_global_rank: The world's number for a rank of the group.
+get_group_rank: The group's number for a rank of the world.
+get_process_group_ranks: The world's numbers for all ranks of the group.
 """

@@ -48,6 +48,8 @@ weft_cuda_test(cuda/unit_exact_bounds ${CMAKE_COMMAND} -E env WEFT_CUDA_CACHING=
 weft_cuda_test(cuda/runtime ${CMAKE_CURRENT_SOURCE_DIR}/runtime_test.py $<TARGET_FILE:weft>)
 weft_cuda_test(cuda/nccl ${PROJECT_SOURCE_DIR}/tests/ranks/nccl_test.py $<TARGET_FILE:weft>)
 weft_cuda_test(cuda/bundle ${PROJECT_SOURCE_DIR}/tests/bundle_test.py $<TARGET_FILE:weft> ${doubles_folder})
+weft_cuda_test(cuda/prompt ${CMAKE_COMMAND} -E env WEFT_TEST_DEVICE=cuda ${PROJECT_SOURCE_DIR}/tests/prompt/pipe_test.py
+               $<TARGET_FILE:weft> Ranks)
 weft_cuda_test(cuda/jit ${CMAKE_COMMAND} -E env WEFT_TEST_DEVICE=cuda WEFT_CUDA_CACHING=0 $<TARGET_FILE:jit_tests>)
 
 set(check ${PROJECT_SOURCE_DIR}/scripts/check --weft $<TARGET_FILE:weft> "--flags=--device cuda" --timeout 900)

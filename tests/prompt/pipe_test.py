@@ -10,6 +10,7 @@ import unittest
 
 WEFT = os.path.abspath(sys.argv.pop(1))
 PATIENCE = 60
+DEVICE = os.environ.get("WEFT_TEST_DEVICE", "cpu")
 ON_RANKS = """\
 import sys, time, weft, weft.distributed as dist
 from weft.collectives import *
@@ -19,7 +20,7 @@ rank = dist.get_rank(); x = weft.ones(1)
 
 def converse(source, *words):
     source = source if isinstance(source, bytes) else textwrap.dedent(source).encode()
-    done = subprocess.run([WEFT, *words], input=source, capture_output=True, timeout=PATIENCE)
+    done = subprocess.run([WEFT, *words, "--device", DEVICE], input=source, capture_output=True, timeout=PATIENCE)
     return done.returncode, done.stdout.decode(), done.stderr.decode()
 
 
@@ -124,6 +125,9 @@ ZeroDivisionError: integer division or modulo by zero
         wanted = "f(a, b=1)\n    Adds.\nadd_(other, *, alpha=1)\n    `input + alpha * other`. Works in place.\n"
         self.check(source, wanted + "len(object, /)\n    The number of items.\nndim\n    The number of dimensions.\n")
 
+    def test_help_gives_a_method_its_public_name(self):
+        self.assertRegex(converse("import weft\nhelp(weft.ones(1).backward)")[1], r"^backward\(gradient=None")
+
     def test_help_describes_every_op(self):
         _, output, errors = converse("import weft\nhelp(weft); help(weft.Tensor); help(weft.nn.functional)")
         self.assertEqual((errors, re.findall(r"^    (\w+)\(.*\n(?!     )", output, re.MULTILINE)), ("", []))
@@ -141,8 +145,9 @@ ZeroDivisionError: integer division or modulo by zero
 
 class Ranks(unittest.TestCase):
     def test_output_is_labelled_and_in_order(self):
-        source = "dist.recv(x, 1) if rank == 0 else (print('b', end=''), dist.send(x, 0)); print('a\\n', rank)\n1 +\nexit(rank * 5)\n1"
-        status, output, errors = converse(ON_RANKS + "if 1: _ = " + source, "-n", "2")
+        # Rank 1 prints first.
+        source = "_ = dist.recv(x, 1) if rank == 0 else (print('b', end=''), dist.send(x, 0)); print('a\\n', rank)\n"
+        status, output, errors = converse(ON_RANKS + source + "1 +\nexit(rank * 5)\n1", "-n", "2")
         self.assertEqual((status, output), (5, "[rank 0] a\n[rank 0]  0\n[rank 1] ba\n[rank 1]  1\n"))
         self.assertEqual(classes_in(errors), [("", "SyntaxError")])
 
