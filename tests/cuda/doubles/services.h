@@ -29,6 +29,9 @@ std::unique_lock<std::mutex> begin_call(const char* function);
 // Lets other threads and deferred work go on until `is_over`.
 void wait_until(const std::function<bool()>& is_over);
 
+// Whether another thread is in a call that keeps all others out of the driver: see WEFT_DOUBLE_STALLS in README.md.
+bool is_stalled();
+
 // Of the current context: its ordinal, and its number on the machine, which CUDA_VISIBLE_DEVICES does not change.
 struct GpuIdentity {
   int ordinal = 0;

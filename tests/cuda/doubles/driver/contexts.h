@@ -29,6 +29,7 @@ template <typename Body>
 CUresult call(const char* function, Body body) {
   return run_call(function, CUDA_ERROR_UNKNOWN, [&] {
     require_initialized();
+    if (services::is_stalled()) services::wait_until([] { return !services::is_stalled(); });
     return body();
   });
 }

@@ -11,7 +11,6 @@ namespace ptx = weft::ptx;
 
 namespace {
 
-constexpr size_t kMostParameterBytes = 32764;
 constexpr int kWarpSize = 32;
 
 struct Module {
@@ -68,8 +67,6 @@ void require_limits(const Function& function, ptx::Dimensions grid, ptx::Dimensi
   WEFT_REQUIRE(shared_bytes <= function.most_dynamic_bytes, CUDA_ERROR_INVALID_VALUE,
                "{} asks for {} bytes of dynamic shared memory, and may have {} unless cuFuncSetAttribute allows more",
                signature.name, shared_bytes, function.most_dynamic_bytes);
-  WEFT_REQUIRE(signature.parameter_bytes <= kMostParameterBytes, CUDA_ERROR_INVALID_VALUE, "{} has {} bytes of parameters",
-               signature.name, signature.parameter_bytes);
 }
 
 std::vector<std::byte> pack(const ptx::Signature& signature, void** arguments) {
@@ -100,6 +97,7 @@ CUresult cuModuleLoadData(CUmodule* handle, const void* image) {
     require_no_strict_capture();
     WEFT_REQUIRE(image != nullptr, CUDA_ERROR_INVALID_VALUE, "the image is null");
     WEFT_REQUIRE(std::memcmp(image, "\177ELF", 4) == 0, CUDA_ERROR_INVALID_IMAGE, "the image is not a cubin");
+    stall_if_asked(context);
     std::shared_ptr<ptx::Module> code = interpreting([&] { return ptx::load_module(image); });
     const int target = code->architecture();
     WEFT_REQUIRE(target / 10 == context.architecture / 10 && target <= context.architecture, CUDA_ERROR_NO_BINARY_FOR_GPU,

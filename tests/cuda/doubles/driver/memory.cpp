@@ -116,6 +116,7 @@ CUresult cuMemFree(CUdeviceptr address) {
     Context& context = current_context();
     require_no_strict_capture();
     if (address == 0) return;
+    stall_if_asked(context);
     require_device_range(context, address, 1);
     const auto& [start, allocation] = *holder_of(address);
     WEFT_REQUIRE(start == address, CUDA_ERROR_INVALID_VALUE, "{:#x} is not the start of its allocation", address);

@@ -64,7 +64,7 @@ void note_access(services::DeviceMemory& memory, const Transfer& transfer, ptx::
 }
 
 void allocate_pinned(void** host, size_t bytes) {
-  current_context();
+  stall_if_asked(current_context());
   require_no_strict_capture();
   WEFT_REQUIRE(bytes > 0, CUDA_ERROR_INVALID_VALUE, "the size is 0");
   constexpr size_t kPage = 4096;
@@ -148,7 +148,7 @@ CUresult cuMemAllocHost(void** host, size_t bytes) {
 
 CUresult cuMemFreeHost(void* host) {
   return call(__func__, [&] {
-    current_context();
+    stall_if_asked(current_context());
     require_no_strict_capture();
     const auto found = pinned().sizes.find(address_of(host));
     WEFT_REQUIRE(found != pinned().sizes.end(), CUDA_ERROR_INVALID_VALUE, "{} is not the start of pinned memory", host);

@@ -23,6 +23,7 @@ struct Timeline {
   Clock done;
   Clock host;
   bool has_worker = false;
+  bool is_stalled = false;
   uint64_t queries = 0;
 };
 
@@ -110,6 +111,15 @@ Clock clock_of(const Context& context) {
 
 void wait_for(const Clock& clock) {
   services::wait_until([clock] { return timeline().done.covers(clock); });
+}
+
+bool services::is_stalled() { return timeline().is_stalled; }
+
+void stall_if_asked(const Context& context) {
+  if (setting("WEFT_DOUBLE_STALLS") != "1") return;
+  timeline().is_stalled = true;
+  wait_for(clock_of(context));
+  timeline().is_stalled = false;
 }
 
 void synchronize(const Clock& clock) {

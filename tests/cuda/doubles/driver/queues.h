@@ -35,6 +35,8 @@ const Clock& host_clock();
 // All that has been submitted in a context.
 Clock clock_of(const Context& context);
 
+// For a call in which the real driver may wait for all of the context's work, and keep other threads out meanwhile.
+void stall_if_asked(const Context& context);
 // Blocks, and yet tells the host nothing.
 void wait_for(const Clock& clock);
 void synchronize(const Clock& clock);

@@ -40,7 +40,9 @@ ncclResult_t end_group() {
   if (std::ranges::all_of(*requests, is_blocking)) return launch();
   WEFT_REQUIRE(std::ranges::none_of(*requests, is_blocking), ncclInvalidArgument,
                "the group mixes communicators that block and others");
-  for (const Request& request : *requests) finish(*request.communicator, launch);
+  for (const Request& request : *requests) {
+    finish(*request.communicator, [launch] { return services::is_stalled() ? ncclInProgress : launch(); });
+  }
   return ncclInProgress;
 }
 

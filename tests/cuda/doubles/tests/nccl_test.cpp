@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -125,6 +126,21 @@ TEST_F(Nccl, DefersTheWorkBehindAnOperationAndNotTheHost) {
   ranks[1].all_reduce();
   cuStreamSynchronize(other);
   EXPECT_EQ(download(copy, 2), (Floats{11, 22}));
+}
+
+TEST_F(Nccl, AFreeStallsBehindAnOperationOnRequest) {
+  const Setting stalls("WEFT_DOUBLE_STALLS", "1");
+  open();
+  const CUdeviceptr unrelated = allocate(1);
+  ranks[0].all_reduce();
+  std::atomic<bool> has_aborted = false;
+  const std::jthread watchdog([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    has_aborted = true;
+    ncclCommAbort(ranks[0].communicator);
+  });
+  cuMemFree(unrelated);
+  EXPECT_TRUE(has_aborted);
 }
 
 TEST_F(Nccl, ItsBuffersNeedStreamOrdering) {
