@@ -123,9 +123,7 @@ class Cache::Call {
     if (strictness().is_none() && (place.idle || place.obstacle)) return false;
     if (place.pieces.size() < Place::kPieceLimit) return true;
     if (place.overflow && strictness().is_none()) return false;
-    Piece& latest = *place.pieces.front();
-    const Break cause(BreakKind::TooManyGraphs, describe_failure(latest.guards, frames, epoch_, latest.gathered),
-                      lang::call_depth());
+    const Break cause(BreakKind::TooManyGraphs, describe_misfit(place, frames), lang::call_depth());
     if (!strictness().is_none()) cause.raise_error(lang::str(strictness()));
     warn(place.overflow.emplace(cause));
     return false;
@@ -151,11 +149,19 @@ class Cache::Call {
     return piece;
   }
 
-  // Of the place's pieces, the one that fitted last says best what has changed.
+  // Of the piece that comes nearest to fitting, since that says best what has changed.
+  std::string describe_misfit(const Place& place, const FrameImages& frames) const {
+    const auto reach = [&](const auto& piece) {
+      const size_t passed = piece->guards.first_failure(frames, epoch_, piece->gathered);
+      return passed == piece->guards.steps.size() ? SIZE_MAX : passed;
+    };
+    Piece& nearest = **std::ranges::max_element(place.pieces, {}, reach);
+    return describe_failure(nearest.guards, frames, epoch_, nearest.gathered);
+  }
+
   void note_retrace(const Place& place, const FrameImages& frames) const {
     if (place.pieces.empty()) return;
-    Piece& latest = *place.pieces.front();
-    const std::string failure = describe_failure(latest.guards, frames, epoch_, latest.gathered);
+    const std::string failure = describe_misfit(place, frames);
     const auto& breaks = cache_.statistics.breaks;
     breaks.empty() ? watcher->note_retrace(failure, lang::current_user_place())
                    : watcher->note_retrace(failure + ", after this break", breaks.back()->place);

@@ -97,6 +97,34 @@ class Findings(Explaining):
         ]
         self.assertEqual(found, wanted)
 
+    def test_retraces_for_modes_loops_and_backward_passes(self):
+        source = """
+            import weft
+            model = weft.compile(weft.nn.Linear(4, 4))
+            for rows in (2, 3):
+                model(weft.ones(rows, 4)).sum().backward()
+            with weft.no_grad():
+                model(weft.ones(2, 4))
+            with weft.autocast("cpu"):
+                model(weft.ones(2, 4))
+            @weft.compile
+            def loop(x, settings):
+                for _ in range(2):
+                    weft.graph_break()
+                return x + (1 if settings["big"] else 2)
+            loop(weft.ones(1), {"big": False}), loop(weft.ones(1), {"big": True})
+        """
+        found = [finding["reason"] for finding in self.profile(source)["findings"] if not finding["hint"]]
+        wanted = [
+            "input.shape[0] was 2, and is now 3",
+            "AddmmBackward0.grad.shape[0] was 2, and is now 3",
+            "grad mode was True, and is now False",
+            "autocast was None, and is now torch.bfloat16",
+            "the state of a loop in loop was 1, and is now 2, after this break",
+            "settings['big'] was False, and is now True, after this break",
+        ]
+        self.assertEqual(found, wanted)
+
     def test_calls_left_to_the_interpreter(self):
         source = """
             import weft

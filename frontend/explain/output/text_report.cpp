@@ -193,6 +193,7 @@ class TextReport {
     if (count > kBriefList) {
       std::ranges::sort(graphs, std::greater(), &Graph::seconds);
       graphs.resize(kBriefList);
+      std::ranges::sort(graphs);
     }
     for (const Graph* graph : graphs) {
       const std::string& name = profile_.activities[graph->activity].name;

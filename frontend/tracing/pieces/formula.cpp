@@ -64,7 +64,9 @@ struct Speller {
     const int binding = notation.binding == kTightest ? 0 : notation.binding;
     const std::string first = spell(step->operands[0], notation.takes_floats, binding);
     const std::string second = notation.arity == 2 ? spell(step->operands[1], notation.takes_floats, binding + 1) : "";
-    const std::string text = fmt::format(fmt::runtime(negates ? notation.negated : notation.pattern), first, second);
+    std::string text = fmt::format(fmt::runtime(negates ? notation.negated : notation.pattern), first, second);
+    // Integers have no subtraction of their own.
+    if (step->op == Op::Add && second.starts_with('-')) text = first + " - " + second.substr(second.starts_with("-1 * ") ? 5 : 1);
     return notation.binding < least_binding ? "(" + text + ")" : text;
   }
 

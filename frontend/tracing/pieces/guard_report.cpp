@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "frontend/autograd/tape.h"
 #include "frontend/tensors/execute.h"
 #include "frontend/tensors/modes.h"
 #include "frontend/tracing/pieces/formula.h"
@@ -24,9 +25,12 @@ const std::map<lang::Kind, std::vector<const char*>> kFieldNames{
     {lang::Kind::Slice, {"start", "stop", "step"}},
     {TensorObject::kKind,
      {"__dict__", "traits", "requires_grad", "grad_fn", "output_nr", "grad", "_base", "_base.grad_fn", "hooks", "hooks"}},
-    {Modes::kKind,
-     {"grad_enabled", "inference_mode", "autocast", "autocast", "default_device", "default_device", "default_dtype"}},
+    {TapeNode::kKind,
+     {"name()", "_sequence_nr()", "next_functions", "grad", "saved", "place", "hooks", "retained", "ctx", "owner"}},
 };
+
+const std::array kModeNames{"grad mode",          "inference mode",     "autocast",         "autocast",
+                            "the default device", "the default device", "the default dtype"};
 
 // Runs no user code.
 std::string describe_value(const Value& value) {
@@ -36,7 +40,8 @@ std::string describe_value(const Value& value) {
   if (const auto* type = value.as_if<lang::Class>()) return "the class " + type->name;
   if (const auto* code = value.as_if<lang::Code>()) return "the code of " + code->name->text();
   if (const auto* tuple = value.as_if<lang::Tuple>()) return fmt::format("a tuple of {}", tuple->size());
-  return "a " + lang::type_name(value);
+  const lang::Class& type = *lang::type_of(value);
+  return type.native && (type.name == "dtype" || type.name == "device") ? lang::repr(value) : "a " + type.name;
 }
 
 std::string describe_extents(std::span<const Extent> extents) {
@@ -192,7 +197,10 @@ class Report {
     const auto& code = frames_[access.source].slots[0].as<lang::Function>().raw_fields()[lang::Function::kCode].as<lang::Code>();
     if (access.index == 0) return code.name->text();
     const lang::Str* name = access.index < code.slot_names.size() ? code.slot_names[access.index] : nullptr;
-    return name != nullptr ? name->text() : "a value under way in " + code.name->text();
+    if (name != nullptr) return name->text();
+    const Value& value = frames_[access.source].slots[access.index];
+    const bool is_loop = value.is_object() && value.object()->kind() == lang::Kind::Iterator;
+    return (is_loop ? "a loop in " : "a value under way in ") + code.name->text();
   }
 
   // Names in the tables of modules, classes and instances read as attributes.
@@ -213,13 +221,18 @@ class Report {
   }
 
   std::string field_path(const Access& access) const {
-    const lang::Object& record = *gathered_.registers[access.source];
-    const std::string holder = path_of_register(access.source);
+    lang::Object& record = *gathered_.registers[access.source];
+    if (record.kind() == Modes::kKind && access.index < kModeNames.size()) return kModeNames.at(access.index);
+    // The way to a node of the tape leads through the backward pass's own records.
+    const std::string holder = record.kind() == TapeNode::kKind ? std::string(static_cast<TapeNode&>(record).rule().name)
+                                                                : path_of_register(access.source);
     if (static_cast<int>(access.index) == record.type()->attribute_field) return holder + ".__dict__";
     if (record.kind() == lang::Kind::Cell) return holder;
     if (forwarded_ != nullptr && holder == "self" && record.kind() == lang::Kind::BoundMethod) return holder;
     const auto names = kFieldNames.find(record.kind());
-    if (names == kFieldNames.end() || access.index >= names->second.size()) return "the state of " + holder;
+    if (names == kFieldNames.end() || access.index >= names->second.size()) {
+      return holder.starts_with("the state of ") ? holder : "the state of " + holder;
+    }
     return fmt::format("{}.{}", holder, names->second[access.index]);
   }
 
@@ -233,6 +246,9 @@ class Report {
         if (step.opcode != lang::Opcode::TakeFreeCell || step.count != access.index) continue;
         return forwarded_ != nullptr && owner == frames_[0].slots[0].object() ? "self" : code.slot_names[step.operand]->text();
       }
+    }
+    if (owner != nullptr && owner->kind() == TapeNode::kKind && tuple.index == TapeNode::kOutputs) {
+      return path_of(tuple) + std::array{".shape", ".dtype", ".device"}.at(access.index % 3);
     }
     if (forwarded_ != nullptr && tuple.way == Way::FrameSlot && tuple.source == 0 &&
         access.index + 1 < forwarded_->positional_count) {
