@@ -41,7 +41,9 @@ class Browser:
 
     def call(self, method, **parameters):
         self.serial += 1
-        self.process.stdin.write(json.dumps({"id": self.serial, "method": method, "params": parameters, **self.session}).encode() + b"\0")
+        self.process.stdin.write(
+            json.dumps({"id": self.serial, "method": method, "params": parameters, **self.session}).encode() + b"\0"
+        )
         self.process.stdin.flush()
         while (message := self.receive()).get("id") != self.serial:
             continue

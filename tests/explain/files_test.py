@@ -58,7 +58,9 @@ class Emit(Explaining):
         self.assertEqual(len(files), 2)
         for name, text in files.items():
             self.assertNotIn('#include "', text)
-            subprocess.run([NVCC, "-cubin", "-arch=sm_80", self.folder / "out/deep" / name, "-o", self.folder / "made"], check=True)
+            subprocess.run(
+                [NVCC, "-cubin", "-arch=sm_80", self.folder / "out/deep" / name, "-o", self.folder / "made"], check=True
+            )
 
 
 class Profile(Explaining):
@@ -118,7 +120,9 @@ class Refusals(Explaining):
     def test_nothing_runs_where_a_file_cannot_be_written(self):
         (self.folder / "folder").mkdir()
         (self.folder / "kept").write_text("old")
-        calls = [(option, path) for option in ("--html", "--profile") for path in ("absent/out", "folder", "kept/out", "main.dsl")]
+        calls = [
+            (option, path) for option in ("--html", "--profile") for path in ("absent/out", "folder", "kept/out", "main.dsl")
+        ]
         calls += [("--emit", "kept"), ("--emit", "kept/out"), ("-n", "2", "--html", "kept", "--emit", "main.dsl")]
         for options in calls:
             status, out, errors = self.finish("print(1)", *options)

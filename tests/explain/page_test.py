@@ -58,6 +58,9 @@ class Page(Explaining):
         page.click("#zoom-all")
         self.assertNotEqual(page.texts("#timeline-range"), before)
 
+        page.click("#findings .link")
+        self.assertEqual((page.texts("#details b"), page.evaluate("document.activeElement.id")), (["main.dsl:22"], "source"))
+
         page.click("#kernels .more", left=5)
         self.assertGreater(len(page.texts("#kernels tbody tr")), 12)
 

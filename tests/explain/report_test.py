@@ -199,7 +199,9 @@ class Figures(Explaining):
 
 class Ranks(Explaining):
     def test_one_report_covers_all_ranks(self):
-        source = RANKS + "f = weft.compile(lambda x: all_reduce(x * 2) + 1)\nf(x)\nrank or time.sleep(1)\nf(x)\nall_gather(x).sum()"
+        source = (
+            RANKS + "f = weft.compile(lambda x: all_reduce(x * 2) + 1)\nf(x)\nrank or time.sleep(1)\nf(x)\nall_gather(x).sum()"
+        )
         report = self.report(source, "-n", "3")
         self.assertEqual(report.count("weft explain:"), 1)
         self.assertEqual(re.findall(r"^ +(\d) ", section(report, "Time by rank"), re.M), ["0", "1", "2"])

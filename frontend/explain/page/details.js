@@ -11,8 +11,8 @@
   function describeLine(line) {
     const facts = [`${formatSeconds(line.seconds)}, ${formatShare(line.seconds)} of the run`];
     if (line.backward > 0) facts.push(`${formatSeconds(line.backward)} of it backward`);
-    const links = line.activities.filter(one => one.seconds > 0).sort(bySeconds).map(activity =>
-      link(`${activity.title}${activity.sites[0].is_backward ? " backward" : ""} (${formatSeconds(activity.seconds)})`, () => select({ activity })));
+    const title = one => `${one.title}${one.sites[0].is_backward ? " backward" : ""} (${formatSeconds(one.seconds)})`;
+    const links = line.activities.filter(one => one.seconds > 0).sort(bySeconds).map(one => activityLink(title(one), one));
     return [[element("b", {}, describeSite(line)), facts.join(" · ")], linkList("work", links)];
   }
 
@@ -30,7 +30,7 @@
   function describeActivity({ activity, graph, step }) {
     const links = linkList("from", activity.sites.map(site => lineLink(site)));
     if (graph) {
-      const stepLink = number => link(activities[graph.steps[number].activity].title, () => select({ graph, step: number }));
+      const stepLink = number => link(activities[graph.steps[number].activity].title, { graph, step: number }, "graph");
       const readers = graph.steps.flatMap((other, number) => (other.sources.includes(step) ? [number] : []));
       links.push(...linkList("reads", graph.steps[step].sources.map(stepLink)), ...linkList("read by", readers.map(stepLink)));
     }
@@ -38,10 +38,7 @@
   }
 
   selectionListeners.push(() => {
-    const footer = byId("details");
-    const hadFocus = footer.contains(document.activeElement);
     const paragraphs = selection.line ? describeLine(selection.line) : describeActivity(selection);
-    footer.replaceChildren(...paragraphs.map(children => element("p", {}, children)));
-    if (hadFocus) footer.querySelector("button")?.focus();
+    byId("details").replaceChildren(...paragraphs.map(children => element("p", {}, children)));
   });
 }

@@ -3,6 +3,7 @@ if (profile.graphs.length === 0) {
   byId("graph-section").hidden = true;
 } else {
   const SVG = "http://www.w3.org/2000/svg";
+  const FAR_EDGES = "\nThe arrows count edges too far to draw: select the step to follow them.";
   const pane = byId("graph");
   const map = byId("graph-map");
   const holder = pane.appendChild(element("div"));
@@ -23,9 +24,9 @@ if (profile.graphs.length === 0) {
       class: isRelated(step) ? "step related" : "step",
       role: "option",
       "aria-selected": node.number === chosenStep(),
-      title: `${activity.title}\n${activity.shape}${far ? "\nThe arrows count edges too far to draw: select the step to follow them." : ""}`,
+      title: `${activity.title}\n${activity.shape}${far ? FAR_EDGES : ""}`,
       style: `${box}; --colour: var(${activity.colour}); --share: ${(100 * step.seconds) / longest || 0}%`,
-      onclick: () => select({ graph, step: node.number, from: "graph" }),
+      onclick: () => select({ graph, step: node.number }),
     };
     return element("div", attributes,
       pair(element("b", {}, activity.title), graph.runs > 0 ? formatSeconds(step.seconds / graph.runs) : "", ""),
@@ -88,7 +89,7 @@ if (profile.graphs.length === 0) {
   }
 
   function go(step) {
-    if (graph.steps.length > 0) select({ graph, step: Math.max(0, Math.min(step, graph.steps.length - 1)), from: "graph" });
+    if (graph.steps.length > 0) select({ graph, step: Math.max(0, Math.min(step, graph.steps.length - 1)) });
   }
 
   function move(distance) {
@@ -105,7 +106,8 @@ if (profile.graphs.length === 0) {
   map.onclick = event => go(Math.floor((event.offsetX / map.clientWidth) * graph.steps.length));
   pane.onscroll = draw;
   const [next, previous] = [() => move(1), () => move(-1)];
-  onKeys(pane, { ArrowDown: next, ArrowRight: next, ArrowUp: previous, ArrowLeft: previous, Home: () => go(0), End: () => go(Infinity) });
+  onKeys(pane, { ArrowDown: next, ArrowRight: next, ArrowUp: previous, ArrowLeft: previous });
+  onKeys(pane, { Home: () => go(0), End: () => go(Infinity) });
   onAppearanceChange(() => show(graph));
   selectionListeners.push(follow);
   show(graphs[0]);

@@ -73,7 +73,7 @@ activities.forEach(prepareActivity);
 for (const finding of profile.findings) if (finding.site.line > 0) lineAt(finding.site).findings.push(finding);
 
 // What was chosen is a `line`, or an `activity`, perhaps as one `step` of a `graph`, perhaps as one `span` of the timeline.
-// `from` names the part of the page that chose it. `lines` and `activities` hold everything that is related.
+// `lines` and `activities` hold everything that is related.
 let selection = { lines: new Set(), activities: new Set() };
 const selectionListeners = [];
 
@@ -94,8 +94,18 @@ function selectFirst() {
   if (lines.size > 0) select({ line: largest([...lines.values()], line => line.seconds - sum(once, part => line.parts[part])) });
 }
 
-const link = (text, onclick) => element("button", { class: "link", onclick }, text);
-const lineLink = (site, text = describeSite(site)) => (site.line > 0 ? link(text, () => select({ line: lineAt(site) })) : "");
+// It selects, and takes the reader to the pane that shows the choice.
+function link(text, choice, pane = "source") {
+  const follow = () => {
+    select(choice);
+    byId(pane).focus();
+  };
+  return element("button", { class: "link", onclick: follow }, text);
+}
+
+const lineLink = (site, text = describeSite(site)) => (site.line > 0 ? link(text, { line: lineAt(site) }) : "");
+const paneOf = activity => (["kernel", "library"].includes(activity.kind) && profile.graphs.length > 0 ? "graph" : "source");
+const activityLink = (text, activity) => link(text, { activity }, paneOf(activity));
 const cssValue = name => getComputedStyle(document.documentElement).getPropertyValue(name);
 
 // A context that draws in CSS pixels.
@@ -123,5 +133,6 @@ function onKeys(target, actions) {
 
 // Scrolls the pane alone, and only if the stretch is out of its sight.
 function reveal(pane, top, height) {
-  if (top < pane.scrollTop || top + height > pane.scrollTop + pane.clientHeight) pane.scrollTop = top - (pane.clientHeight - height) / 2;
+  const isInSight = top >= pane.scrollTop && top + height <= pane.scrollTop + pane.clientHeight;
+  if (!isInSight) pane.scrollTop = top - (pane.clientHeight - height) / 2;
 }

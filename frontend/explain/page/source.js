@@ -37,7 +37,7 @@
     const colour = partColour(line.parts.indexOf(Math.max(...line.parts)));
     row.firstChild.textContent = line.seconds > 0 ? formatSeconds(line.seconds) : "";
     row.firstChild.style = `--share: ${(100 * line.seconds) / longest}%; --colour: var(${colour})`;
-    Object.assign(row, { id: `line-${line.line}`, role: "option", onclick: () => select({ line, from: "source" }) });
+    Object.assign(row, { id: `line-${line.line}`, role: "option", onclick: () => select({ line }) });
     rows.set(line, row);
     row.after(...line.findings.slice(0, NOTES_OF_A_LINE).map(noteOf));
   }
@@ -74,7 +74,7 @@
   function move(distance) {
     const list = [...rows.keys()];
     const position = list.findIndex(line => selection.lines.has(line)) + distance;
-    if (list.length > 0) select({ line: list[Math.max(0, Math.min(position, list.length - 1))], from: "source" });
+    if (list.length > 0) select({ line: list[Math.max(0, Math.min(position, list.length - 1))] });
   }
 
   const files = Object.keys(profile.sources);

@@ -23,7 +23,8 @@
     byId("outcome").append(facts.join(" · "), ...(peak.peak_site.line > 0 ? [", at ", lineLink(peak.peak_site)] : []));
     partTimes.forEach((seconds, part) => {
       if (seconds <= 0) return;
-      byId("parts").append(element("span", { style: `flex: ${(100 * seconds) / totalSeconds}; --colour: var(${partColour(part)})` }));
+      const style = `flex: ${(100 * seconds) / totalSeconds}; --colour: var(${partColour(part)})`;
+      byId("parts").append(element("span", { style }));
       const figures = element("span", { class: "faint" }, `${formatSeconds(seconds)}, ${formatShare(seconds)}`);
       byId("legend").append(element("li", {}, swatch(partColour(part)), `${profile.part_names[part]} `, figures));
     });
@@ -44,7 +45,8 @@
       more.hidden = body.rows.length === items.length;
     }
     extend(FIRST_ROWS);
-    const head = element("tr", {}, columns.map(([name, , kind = "figure"]) => element("th", { class: kind, scope: "col" }, name)));
+    const titles = columns.map(([name, , kind = "figure"]) => element("th", { class: kind, scope: "col" }, name));
+    const head = element("tr", {}, titles);
     const remark = element("span", { class: "faint" }, leftOut > 0 ? `${formatCount(leftOut)} more were not kept` : "");
     byId("tables").append(
       element("section", { id },
@@ -53,7 +55,7 @@
         more));
   }
 
-  const nameColumn = title => [title, one => [swatch(one.colour), link(one.name, () => select({ activity: one }))], "prose"];
+  const nameColumn = title => [title, one => [swatch(one.colour), activityLink(one.name, one)], "prose"];
   const linesColumn = ["lines", one => one.sites.slice(0, 3).flatMap(site => [lineLink(site), " "]), "text"];
   const callsColumn = ["calls", one => formatCount(one.calls)];
   const bytesColumn = ["bytes", one => formatBytes(one.bytes / one.calls)];

@@ -1,12 +1,12 @@
-// Every rank's spans on one clock, in nanoseconds. A rank has a lane for each depth, some for collectives in flight, and its memory.
+// Every rank's spans on one clock, in nanoseconds. A rank has its memory, a lane for each depth, and some for collectives.
 {
   const [AXIS, LANE, MEMORY, NARROWEST, FLIGHT_LANES] = [20, 18, 22, 200, 4];
   const canvas = byId("timeline");
   const tracks = [];
   let height = AXIS;
   for (const rank of profile.ranks) {
-    const spans = rank.spans.map(([activity, step, depth, start, duration, memory]) => (
-      { activity: activities[activity], step, depth, start: rank.start + start, end: rank.start + start + duration, memory, rank }));
+    const spans = rank.spans.map(([id, step, depth, start, duration, memory]) => (
+      { activity: activities[id], step, depth, start: rank.start + start, end: rank.start + start + duration, memory, rank }));
     const depths = 1 + Math.max(0, largest(spans, span => span.depth)?.depth ?? 0);
     for (const span of spans) span.y = height + MEMORY + LANE * span.depth;
     const flightEnds = [];
@@ -100,7 +100,9 @@
     draw();
   }
 
-  function zoom(factor, centre = selection.span && isInView(selection.span) ? selection.span.start : view.start + view.length / 2) {
+  const focalTime = () => (selection.span && isInView(selection.span) ? selection.span.start : view.start + view.length / 2);
+
+  function zoom(factor, centre = focalTime()) {
     setView(centre - (centre - view.start) * factor, view.length * factor);
   }
 
@@ -114,10 +116,10 @@
 
   function selectSpan(span) {
     if (!span) return;
-    const holds = outer => outer.rank === span.rank && outer.activity.kind === "graph" && outer.start <= span.start && outer.end >= span.end;
-    const around = span.step >= 0 ? allSpans.find(holds) : undefined;
+    const holds = outer => outer.rank === span.rank && outer.start <= span.start && outer.end >= span.end;
+    const around = span.step >= 0 ? allSpans.find(outer => outer.activity.kind === "graph" && holds(outer)) : undefined;
     const graph = profile.graphs.find(one => one.activity === around?.activity.id && one.ranks.includes(span.rank.number));
-    select({ span, activity: span.activity, graph, step: graph && span.step, from: "timeline" });
+    select({ span, activity: span.activity, graph, step: graph && span.step });
   }
 
   function follow() {
@@ -156,7 +158,8 @@
   canvas.onpointermove = event => {
     if (!press) {
       const span = spanAt(event.offsetX, event.offsetY);
-      canvas.title = span ? `${span.activity.title}, ${formatSeconds((span.end - span.start) / 1e9)}` : "Drag to move. Ctrl and the wheel zoom.";
+      const length = span && formatSeconds((span.end - span.start) / 1e9);
+      canvas.title = span ? `${span.activity.title}, ${length}` : "Drag to move. Ctrl and the wheel zoom.";
     } else if ((press.hasMoved ||= Math.abs(event.offsetX - press.x) > 4)) {
       setView(press.start - (timeAt(event.offsetX) - timeAt(press.x)), view.length);
     }
