@@ -41,6 +41,7 @@ weft_embed(weft_report_page frontend/explain/page * frontend/explain/output/repo
            weft::explain::page_files)
 weft_embed(weft_device_code runtime/cuda/device * jit/cuda/device_code.h weft::jit::DeviceFile weft::jit::device_files)
 target_compile_definitions(weft_frontend PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+include(cmake/library.cmake)
 
 include(cmake/prompt.cmake)
 

@@ -6,6 +6,7 @@
 #include "frontend/binding/autocast.h"
 #include "frontend/binding/output.h"
 #include "frontend/binding/wrappers.h"
+#include "frontend/export/build.h"
 #include "frontend/ops/types/types.h"
 #include "frontend/tensors/execute.h"
 #include "frontend/tensors/modes.h"
@@ -184,6 +185,7 @@ void register_tensor_library() {
     define_structural_ops(library);
     define_autograd(library);
     define_compiling(library);
+    define_exporting(library);
     define_wrappers(library);
   });
   lang::register_native_module("weft._functional", [](lang::Module& module) {

@@ -1,12 +1,14 @@
 #include "frontend/command/hooks.h"
 
 #include "frontend/explain/hook.h"
+#include "frontend/export/build.h"
 
 namespace weft {
 
 ScriptHooks make_hooks(const CommandLine& command_line) {
   std::vector<HookMaker> makers;
   // `weft build`
+  makers.push_back(frontend::make_build_hook);
 
   // `weft explain` and `--profile`
   makers.push_back(make_explain_hook);

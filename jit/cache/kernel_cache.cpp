@@ -24,6 +24,10 @@ struct Missing {
   std::string name() const { return "weft_kernel_" + key; }
 };
 
+std::string key_of(const std::string& text) {
+  return digest_of(fmt::format("{} {}\n{}", llvm_version(), features_of(runtime::vector_level()), text));
+}
+
 void find_object(Missing& kernel) {
   static const DiskCache disk(DiskCache::default_root());
   if (std::optional<std::string> stored = disk.read(kernel.key)) {
@@ -36,6 +40,16 @@ void find_object(Missing& kernel) {
 
 }  // namespace
 
+std::vector<KernelObject> obtain_objects(std::span<const std::string> texts) {
+  std::vector<KernelObject> objects(texts.size());
+  runtime::parallel_tasks(std::ssize(texts), [&](int64_t i) {
+    Missing kernel{.key = key_of(texts[i]), .text = &texts[i]};
+    find_object(kernel);
+    objects[i] = {kernel.name(), std::move(kernel.object)};
+  });
+  return objects;
+}
+
 std::vector<KernelFunction> obtain_kernels(std::span<const std::string> texts) {
   static std::mutex mutex;
   static std::unordered_map<std::string, KernelFunction> loaded;
@@ -44,7 +58,7 @@ std::vector<KernelFunction> obtain_kernels(std::span<const std::string> texts) {
   std::vector<std::string> keys;
   std::map<std::string, const std::string*> unknown;
   for (const std::string& text : texts) {
-    keys.push_back(digest_of(fmt::format("{} {}\n{}", llvm_version(), features_of(runtime::vector_level()), text)));
+    keys.push_back(key_of(text));
     if (!loaded.contains(keys.back())) unknown.emplace(keys.back(), &text);
   }
   std::vector<Missing> missing;

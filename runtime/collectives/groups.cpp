@@ -37,6 +37,8 @@ const Group& find_group(int64_t id) {
   return groups()[id];
 }
 
+int group_count() { return static_cast<int>(groups().size()); }
+
 void set_world(int rank, int size) {
   Group& world = groups().front();
   world.ranks.resize(size);

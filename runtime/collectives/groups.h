@@ -16,6 +16,7 @@ struct Group {
 
 // Group 0 is the world, which is this process alone until `set_world`. Throws std::out_of_range for an unknown id.
 const Group& find_group(int64_t id);
+int group_count();
 void set_world(int rank, int size);
 
 // Returns the id. It takes no communication: the k-th group of these ranks on one member is the k-th on each other member.

@@ -65,12 +65,7 @@ void find_neighbours(Placement& placement) {
   placement.has_own_cores = binding != nullptr && *binding != '\0';
 }
 
-Placement start_mpi(int expected_size) {
-  // Waits here yield and sleep by themselves, and a poll between two kernels must not give up the core.
-  setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0);
-  int threading = 0;
-  mpi().init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading);
-  if (threading < MPI_THREAD_SERIALIZED) throw std::runtime_error("this Open MPI was built without support for threads");
+Placement find_placement(int expected_size) {
   Placement placement;
   mpi().comm_rank(mpi().world, &placement.rank);
   mpi().comm_size(mpi().world, &placement.size);
@@ -96,12 +91,28 @@ std::optional<int> launched_size() {
 Placement join_job(JobSettings settings) {
   const int size = launched_size().value_or(1);
   if (size <= 1) return {};
+  start_mpi(MPI_THREAD_SERIALIZED);
+  return join_started_job(size, std::move(settings));
+}
+
+void start_mpi(int threading) {
   const SignalsHeld held;
-  const Placement placement = start_mpi(size);
+  // Waits here yield and sleep by themselves, and a poll between two kernels must not give up the core.
+  setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0);
+  int provided = 0;
+  mpi().init_thread(nullptr, nullptr, threading, &provided);
+  if (provided < MPI_THREAD_SERIALIZED) throw std::runtime_error("this Open MPI was built without support for threads");
+}
+
+Placement join_started_job(int expected_size, JobSettings settings) {
+  const SignalsHeld held;
+  const Placement placement = find_placement(expected_size);
   set_world(placement.rank, placement.size);
   joined = new MpiCommunicator(placement, std::move(settings));
   return placement;
 }
+
+MpiCommunicator* current_job() { return joined; }
 
 std::optional<std::string> end_statement() {
   restart_group_names();
@@ -109,7 +120,9 @@ std::optional<std::string> end_statement() {
 }
 
 void finish_job() {
-  if (joined != nullptr) joined->finish();
+  if (joined == nullptr) return;
+  joined->finish();
+  mpi().finalize();
 }
 
 Verdict fail_job(int status, bool is_orderly) {

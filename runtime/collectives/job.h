@@ -9,6 +9,8 @@
 
 namespace weft::runtime {
 
+class MpiCommunicator;
+
 struct JobSettings {
   double timeout_seconds = 600;  // the longest wait in a collective
   // "file:line:column" for a packed source.
@@ -31,6 +33,12 @@ std::optional<int> launched_size();
 
 // Starts MPI where there is more than one rank. Throws std::runtime_error.
 Placement join_job(JobSettings settings);
+
+// The two halves of that. `threading` is the level to ask MPI for.
+void start_mpi(int threading);
+Placement join_started_job(int expected_size, JobSettings settings);
+// Null in a world of one.
+MpiCommunicator* current_job();
 
 // For the prompt. Returns once all ranks have called it, and leaves them in step: a call that only some of them have made fails.
 // None may go on before all have returned. Gives an error that the statement has missed. Throws DistError where this rank can

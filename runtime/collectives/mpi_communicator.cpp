@@ -118,14 +118,31 @@ std::optional<std::string> MpiCommunicator::pause() {
   return error;
 }
 
-void MpiCommunicator::finish() {
-  std::unique_lock lock = take_over();
-  if (breakdown_) throw DistError(*breakdown_);
-  board_.peers.announce({.kind = Notice::Kind::Finished});
+void MpiCommunicator::set_resting(bool is_resting) {
+  const auto lock = take_over();
+  is_resting_ = is_resting;
+  last_event_ = Clock::now();
+  if (!is_resting) alarm_.notify_one();
+}
+
+void MpiCommunicator::drain() {
+  const auto lock = take_over();
+  wait_for_open_tickets();
+  drive_until([&] { return board_.mailbox.has_sent_all(); });
+}
+
+void MpiCommunicator::wait_for_open_tickets() {
   while (const std::shared_ptr<Ticket> ticket = board_.untold_error(false) ? nullptr : board_.find_open_ticket()) {
     wait_until_over(*ticket);
   }
   if (const std::optional<std::string> error = board_.untold_error(false)) raise(*error);
+}
+
+void MpiCommunicator::finish() {
+  std::unique_lock lock = take_over();
+  if (breakdown_) throw DistError(*breakdown_);
+  board_.peers.announce({.kind = Notice::Kind::Finished});
+  wait_for_open_tickets();
   // No timeout: the others may have long work of their own left.
   drive_until([&] {
     settings_.check_interrupt();
@@ -142,7 +159,6 @@ void MpiCommunicator::finish() {
   background_.join();
   board_.mailbox.close();
   reports.close();
-  mpi().finalize();
 }
 
 Verdict MpiCommunicator::fail(int status, bool is_orderly) {
@@ -219,6 +235,10 @@ void MpiCommunicator::drive_until(absl::FunctionRef<bool()> is_reached) {
 void MpiCommunicator::drive_in_background() {
   std::unique_lock lock(mutex_);
   while (!is_stopping_) {
+    if (is_resting_) {
+      alarm_.wait(lock);
+      continue;
+    }
     if (advance() && !is_wanted_) continue;
     is_dozing_ = board_.is_idle() && Clock::now() > last_event_ + kDoze;
     alarm_.wait_for(lock, is_dozing_ ? kDoze : (board_.is_moving_data() || board_.awaits_calls_on_gpus() ? kDataNap : kCallNap));

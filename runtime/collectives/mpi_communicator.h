@@ -32,6 +32,11 @@ class MpiCommunicator final : public Communicator {
   void wait(Ticket& ticket);
   void drop(Ticket& ticket);
 
+  // While its own thread rests, only a thread that calls it drives MPI.
+  void set_resting(bool is_resting);
+  // Waits for every transfer that is open, sends included. Throws DistError.
+  void drain();
+
   // See end_statement, finish_job and fail_job.
   std::optional<std::string> pause();
   void finish();
@@ -45,6 +50,7 @@ class MpiCommunicator final : public Communicator {
   using Seconds = std::chrono::duration<double>;
 
   std::unique_lock<std::mutex> take_over();
+  void wait_for_open_tickets();
   bool advance();
   void watch_courier();
   void drive();
@@ -72,6 +78,7 @@ class MpiCommunicator final : public Communicator {
   Courier* courier_ = nullptr;  // from the first call on a GPU
   bool is_aborted_ = false;
   bool is_dozing_ = false;
+  bool is_resting_ = false;
   bool is_stopping_ = false;
   std::condition_variable alarm_;
   std::thread background_;

@@ -11,6 +11,7 @@ from weft._lacking import complex_numbers as complex, missing_names as _missing_
 from weft.autograd import enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled
 from weft import amp, autograd, backends, cuda, linalg, nn, optim, random, testing, utils
 from weft import _dynamo, _foreach, collectives, compiler, distributed
+from weft._libraries import export, load_library
 from weft._progress import progress
 from weft.amp import autocast, get_autocast_dtype, is_autocast_enabled
 from weft.backends import get_float32_matmul_precision, set_float32_matmul_precision, use_deterministic_algorithms
@@ -20,7 +21,6 @@ from weft.compiler import (
     allow_in_graph,
     compile,
     disable,
-    export,
     graph_break,
     is_compiling,
     mark_dynamic,

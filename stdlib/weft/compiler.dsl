@@ -196,7 +196,3 @@ def stats(compiled: Callable) -> Stats:
     if not isinstance(function, _CompiledFunction):
         raise TypeError(f"stats() takes the result of weft.compile, and this {type(compiled).__name__} is not compiled")
     return Stats(*function._statistics())
-
-
-def export(fn: Callable, example_args: tuple, name: str | None = None) -> None:
-    """Marks an entry point for `weft build`. Under `weft run` it does nothing."""

@@ -110,6 +110,7 @@ struct Guards {
   runtime::ScalarCode scalar_code;
   // The slots that must then be true.
   std::vector<uint32_t> conditions;
+  std::vector<lang::SourcePlace> condition_places;
 };
 
 // `layout` has the guard's rank.

@@ -50,13 +50,6 @@ class SymbolFinder {
   std::unordered_set<const ir::Expression*> found_;
 };
 
-void find_scalar_inputs(ir::Graph& graph) {
-  SymbolFinder finder(graph);
-  for (const ir::Buffer* input : graph.inputs) finder.visit(input->layout);
-  for (const ir::Node* node : graph.nodes) finder.visit(*node);
-  for (const Scalar& output : graph.scalar_outputs) finder.visit(output);
-}
-
 void complete(Piece& piece, ir::Graph& graph, Inputs& inputs, const jit::CompileOptions& options) {
   if (!graph.nodes.empty()) {
     piece.has_tensor_ops = true;
@@ -132,6 +125,13 @@ class Attempt {
 };
 
 }  // namespace
+
+void find_scalar_inputs(ir::Graph& graph) {
+  SymbolFinder finder(graph);
+  for (const ir::Buffer* input : graph.inputs) finder.visit(input->layout);
+  for (const ir::Node* node : graph.nodes) finder.visit(*node);
+  for (const Scalar& output : graph.scalar_outputs) finder.visit(output);
+}
 
 Captured capture(const lang::FrameImages& frames, const TraceSettings& settings, const jit::CompileOptions& options) {
   // What a trace leaves in cycles may hold on to large tensors.

@@ -14,4 +14,7 @@ struct Captured {
 // Changes nothing that the script can see. Raises GraphBreakError for a break where none is allowed.
 Captured capture(const lang::FrameImages& frames, const TraceSettings& settings, const jit::CompileOptions& options);
 
+// Lists the symbols that a call must supply, in `scalar_inputs`.
+void find_scalar_inputs(ir::Graph& graph);
+
 }  // namespace weft::frontend

@@ -63,7 +63,10 @@ const Origin& Inputs::origin_of(Object& object) {
   return origins_.at(&object);
 }
 
-void Inputs::add_condition(const Condition& condition) { guards_.conditions.push_back(slot_of(condition)); }
+void Inputs::add_condition(const Condition& condition) {
+  guards_.conditions.push_back(slot_of(condition));
+  guards_.condition_places.push_back(lang::current_user_place());
+}
 
 void Inputs::release() {
   for (const Ref<Storage>& storage : storages_) {

@@ -75,6 +75,7 @@ void Journal::read_field(lang::Record& record, uint32_t index) {
 void Journal::write_field(lang::Record& record, uint32_t index) {
   RecordNotes::Field& field = notes_on(record).fields[index];
   if (!field.touched) field = {true, record.raw_fields()[index], std::nullopt};
+  field.written_at = lang::current_user_place();
 }
 
 void Journal::read_size(List& list) {
@@ -102,13 +103,14 @@ void Journal::read_all(List& list) {
 }
 
 // The list's size plays no part, so a log that grows at each call keeps its graph.
-void Journal::append_item(List& list) { lists.on(list, inputs_); }
+void Journal::append_item(List& list) { lists.on(list, inputs_).written_at = lang::current_user_place(); }
 
 void Journal::write_all(List& list) {
   read_all(list);
   ListNotes& notes = lists.on(list, inputs_);
   keep_original(notes);
   notes.rewritten = true;
+  notes.written_at = lang::current_user_place();
 }
 
 void Journal::read_size(Dict& dict) {
@@ -170,6 +172,7 @@ void Journal::read_all(Dict& dict) {
 void Journal::change_key(Dict& dict, const Value& key, bool erases) {
   DictNotes& notes = dicts.on(dict, inputs_);
   notes.differs = true;
+  notes.written_at = lang::current_user_place();
   if (!is_simple_key(key)) {
     read_all(dict);
     notes.rewritten = true;
@@ -179,7 +182,7 @@ void Journal::change_key(Dict& dict, const Value& key, bool erases) {
     notes.seen->raw_set(key, Value::unbound());
     notes.wrote_unread_key = true;
   }
-  if (erases || notes.assigned->raw_find(key) == nullptr) notes.changes.push_back({key, erases});
+  if (erases || notes.assigned->raw_find(key) == nullptr) notes.changes.push_back({key, erases, notes.written_at});
   if (erases) {
     notes.assigned->raw_erase(key);
   } else {
@@ -195,6 +198,7 @@ void Journal::erase_key(Dict& dict, const Value& key) { change_key(dict, key, tr
 void Journal::write_all(Dict& dict) {
   DictNotes& notes = dicts.on(dict, inputs_);
   notes.differs = notes.size_read = notes.all_read = notes.rewritten = true;
+  notes.written_at = lang::current_user_place();
 }
 
 Size Journal::original_size(ListNotes& notes) {

@@ -15,6 +15,7 @@ struct RecordNotes {
     Value original;
     // What the trace saw there. Empty where it wrote without reading.
     std::optional<Value> seen;
+    lang::SourcePlace written_at = 0;
   };
 
   explicit RecordNotes(const Origin& origin);
@@ -26,6 +27,7 @@ struct RecordNotes {
   bool may_advance = false;  // for an iterator or a generator
   std::optional<Geometry> original_geometry;
   bool geometry_written = false;
+  lang::SourcePlace geometry_written_at = 0;
 };
 
 struct ListNotes {
@@ -42,12 +44,14 @@ struct ListNotes {
   bool size_read = false;
   bool all_read = false;
   bool rewritten = false;
+  lang::SourcePlace written_at = 0;
 };
 
 struct DictNotes {
   struct Change {
     Value key;
     bool erases = false;
+    lang::SourcePlace written_at = 0;
   };
 
   explicit DictNotes(const Origin& origin);
@@ -65,6 +69,7 @@ struct DictNotes {
   bool size_read = false;
   bool all_read = false;
   bool rewritten = false;  // then `changes` does not tell everything
+  lang::SourcePlace written_at = 0;
 };
 
 // The notes on each object of one kind, in the order of first use.

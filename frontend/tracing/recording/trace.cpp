@@ -144,6 +144,7 @@ void Trace::read_geometry(TensorObject& tensor) {
 void Trace::write_geometry(TensorObject& tensor) {
   read_geometry(tensor);
   notes_on(tensor).geometry_written = true;
+  notes_on(tensor).geometry_written_at = lang::current_user_place();
 }
 
 void Trace::mark_dynamic(TensorObject& tensor, int dim) {

@@ -106,12 +106,14 @@ class CosineAnnealingLR(LRScheduler):
 
     def get_lr(self) -> list[float]:
         """Scales the current rates, so that a change made by hand or by another schedule carries on."""
-        rates = [group["lr"] for group in self.optimizer.param_groups]
-        if (self.last_epoch - 1) % (2 * self.T_max) == self.T_max:
-            # At the bottom of the wave there is nothing left to scale.
-            return [rate + (base - self.eta_min) * (1 - self._height(1)) for rate, base in zip(rates, self.base_lrs)]
-        ratio = self._height(self.last_epoch) / self._height(self.last_epoch - 1)
-        return [self.eta_min + (rate - self.eta_min) * ratio for rate in rates]
+        # At the bottom of the wave there is nothing left to scale. Products choose, since an exported step cannot branch here.
+        bottom = int((self.last_epoch - 1) % (2 * self.T_max) == self.T_max)
+        ratio = self._height(self.last_epoch) / (self._height(self.last_epoch - 1) + bottom)
+        return [
+            bottom * (group["lr"] + (base - self.eta_min) * (1 - self._height(1)))
+            + (1 - bottom) * (self.eta_min + (group["lr"] - self.eta_min) * ratio)
+            for group, base in zip(self.optimizer.param_groups, self.base_lrs)
+        ]
 
 
 __getattr__ = missing_names("weft.optim.lr_scheduler")
