@@ -30,6 +30,7 @@ class Emitter {
 
   EmittedCudaKernel emit() {
     const Size groups = kernel_.chunks.value_or(count_of(mapping_.row_digits));
+    share_block_values();
     find_group(groups);
     kernel_.chunks ? emit_chunk() : emit_row();
     std::string text = assemble();
@@ -47,6 +48,17 @@ class Emitter {
   std::string element_of(const std::string& vector) const { return mapping_.width > 1 ? vector + "[e]" : vector; }
   // Counts of rows are parameters, so that one kernel serves arrays of any length.
   std::string count(const Size& size) { return fmt::format("Count({})", code_.argument(size)); }
+
+  void share_block_values() {
+    const std::vector<ValueId>& values = mapping_.block_values;
+    if (values.empty()) return;
+    for (const ValueId id : values) line("__shared__ {} shared{};", code_.type_of(id), id);
+    code_.block("if (threadIdx.x == 0)", [&] {
+      for (const ValueId id : values) line("shared{} = {};", id, code_.value(id));
+    });
+    line("__syncthreads();");
+    for (const ValueId id : values) code_.define(id, fmt::format("shared{}", id));
+  }
 
   void find_group(const Size& groups) {
     const char* name = kernel_.chunks ? "chunk" : "row";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "jit/loops/schedule.h"
 
@@ -24,6 +25,8 @@ constexpr int64_t kUsualTurns = 4;
 constexpr int64_t kMostUnrolledTurns = 8;
 // More copies of the arithmetic would take long to compile, and spill.
 constexpr int64_t kMostUnrolledCost = 1600;
+// About a barrier's worth of waiting.
+constexpr int kLeastBlockCost = 64;
 // A size that varies may be small in this call and grow.
 constexpr int64_t kLeastVaryingLength = 128;
 // Leaves room for a counter's last step.
@@ -98,6 +101,20 @@ void tile_transposition(const Kernel& kernel, std::vector<Digit>& digits) {
   digits.insert(digits.begin(), tile.begin(), tile.end());
 }
 
+// Those that do not vary and that varying ones use, if there is enough work in them.
+std::vector<ValueId> find_block_values(const Kernel& kernel) {
+  const std::vector<uint64_t> variation = find_variation(kernel);
+  std::set<ValueId> used;
+  int cost = 0;
+  for (size_t id = 0; id < kernel.values.size(); ++id) {
+    if (variation[id] == 0) cost += cost_of(kernel.values[id]);
+    Value::for_each_input(kernel.values[id], [&](ValueId input) {
+      if (variation[id] != 0 && variation[input] == 0 && kernel.values[input].kind == ValueKind::Apply) used.insert(input);
+    });
+  }
+  return cost < kLeastBlockCost ? std::vector<ValueId>() : std::vector(used.begin(), used.end());
+}
+
 void choose_row_groups(const Kernel& kernel, int64_t rows, int64_t length, Mapping& mapping) {
   if (kernel.chunks) {
     mapping.lanes = power_of_two(length, kMostChunkLanes);
@@ -115,7 +132,8 @@ void choose_groups(const Kernel& kernel, Mapping& mapping) {
   const int64_t length = inner.is_constant() ? inner.constant() : std::max(estimate(inner), kLeastVaryingLength);
   switch (mapping.style) {
     case Style::Elements:
-      mapping.groups = kBlockThreads;
+      mapping.block_values = find_block_values(kernel);
+      mapping.groups = mapping.block_values.empty() ? kBlockThreads : kMostLanes;
       return;
     case Style::OneRow:
       mapping.lanes = kMostChunkLanes;

@@ -33,6 +33,8 @@ struct Mapping {
   std::vector<Digit> inner_digits;
   // Where a pass is unrolled, its number of turns. Values then stay in registers from one pass or row to the next.
   std::optional<int64_t> turns;
+  // Values that are the same everywhere and costly, such as an optimizer's corrections. One thread of each block computes them.
+  std::vector<ValueId> block_values;
   bool has_narrow_indices = false;
 
   int threads() const { return lanes * groups; }

@@ -10,6 +10,8 @@ using runtime::Primitive;
 
 // About what a store and a load of one vector cost once the array has left the nearest caches.
 constexpr int kCheapCost = 8;
+// A GPU does far more arithmetic for each byte that it moves: enough for an activation function.
+constexpr int kCheapCostOnGpu = 48;
 // A loop that reads under this fraction of a result computes those elements itself, whatever they cost.
 constexpr int64_t kSparseRead = 16;
 
@@ -79,7 +81,8 @@ void Inlining::defer(const ir::Node& node) {
     if (state.source != nullptr && state.source != source) state.cheap = false;
     state.source = source;
   }
-  if (state.cost > kCheapCost) state.cheap = false;
+  const bool is_on_gpu = node.results[0]->device.type == runtime::DeviceType::Cuda;
+  if (state.cost > (is_on_gpu ? kCheapCostOnGpu : kCheapCost)) state.cheap = false;
   states[node.results[0]] = state;
 }
 

@@ -50,6 +50,7 @@ weft_cuda_test(cuda/nccl ${PROJECT_SOURCE_DIR}/tests/ranks/nccl_test.py $<TARGET
 weft_cuda_test(cuda/bundle ${PROJECT_SOURCE_DIR}/tests/bundle_test.py $<TARGET_FILE:weft> ${doubles_folder})
 weft_cuda_test(cuda/prompt ${CMAKE_COMMAND} -E env WEFT_TEST_DEVICE=cuda ${PROJECT_SOURCE_DIR}/tests/prompt/pipe_test.py
                $<TARGET_FILE:weft> Ranks)
+weft_cuda_test(cuda/benchmarks ${CMAKE_CURRENT_SOURCE_DIR}/benchmarks_test.py $<TARGET_FILE:weft>)
 weft_cuda_test(cuda/jit ${CMAKE_COMMAND} -E env WEFT_TEST_DEVICE=cuda WEFT_CUDA_CACHING=0 $<TARGET_FILE:jit_tests>)
 
 set(check ${PROJECT_SOURCE_DIR}/scripts/check --weft $<TARGET_FILE:weft> "--flags=--device cuda" --timeout 900)

@@ -74,6 +74,14 @@ TEST(Mapping, ARowIsReadBeforeItsNumberIsOverwritten) {
   }
 }
 
+TEST(Mapping, ACostlyNumberServesAllElements) {
+  Program program;
+  const Tensor x = integers(program, {3000}), exponent = program.input(DType::Float64, {}, [](int64_t) { return 3; });
+  const Tensor power = program.apply(Function::Power, {Program::number(2, DType::Float64), exponent});
+  program.write(x, program.apply(Function::Multiply, {x, program.apply(Function::Copy, {power}, DType::Float32)}));
+  EXPECT_EQ(program.expect_agreement(), 1);
+}
+
 TEST(Mapping, FewLongRowsAreSplit) {
   for (const DType dtype : {DType::Float32, DType::BFloat16}) {
     Program program;
