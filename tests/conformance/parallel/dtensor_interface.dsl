@@ -29,7 +29,7 @@ def rows(x=whole):
 say("placements", Shard(1), Replicate(), Partial(), str(Shard(0)), Shard(0) == Shard(dim=0), Shard(0) == Shard(1))
 say("questions", Shard(1).is_shard(1), Shard(1).is_shard(0), Replicate().is_replicate(), Partial("max").is_partial())
 d = rows()
-say("about", list(d.shape), d.size(1), d.dim(), len(d), d.dtype, d.device.type)
+say("about", list(d.shape), d.size(1), d.dim(), len(d), d.dtype, d.device.type == DEVICE)
 say("strides", d.stride(), d.t().stride(), d.t().is_contiguous())
 say("kinds", isinstance(d, weft.Tensor), isinstance(d, nn.Parameter), weft.is_tensor(d), type(d).__name__)
 say("a negative dimension", distribute_tensor(whole, mesh, [Shard(-1)]).placements, d.mean().placements, d.amax(0).placements)

@@ -2,7 +2,7 @@
 # ranks: 4
 # native
 import weft
-from ranks import say
+from ranks import DEVICE, say
 from weft import nn
 from weft.distributed.fsdp import fully_shard
 
@@ -10,6 +10,8 @@ LAYERS, LAYER_KIB = 64, 4096
 
 
 def peak_kib():
+    if DEVICE == "cuda":
+        return weft.cuda.max_memory_allocated() // 1024
     with open("/proc/self/status") as status:
         return [int(line.split()[1]) for line in status if line.startswith("VmHWM")][0]
 
@@ -22,7 +24,7 @@ with weft.device("meta"):
     model = nn.Sequential(*[nn.Linear(1024, 1024, bias=False) for _ in range(LAYERS)])
 for module in [*model, model]:
     fully_shard(module)
-for parameter in model.to_empty(device="cpu").parameters():
+for parameter in model.to_empty(device=DEVICE).parameters():
     nn.init.constant_(parameter, 1 / 1024)
 
 # The gradients' shards take a quarter of the model's size.

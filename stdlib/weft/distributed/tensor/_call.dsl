@@ -108,12 +108,20 @@ class Call:
     def meta(self) -> object:
         """The result for whole tensors, without data. It comes before any traffic, so every rank raises a bad call's error."""
         if self.whole_result is None:
-            # The op may read a 0-d operand as a number.
-            shells = [operand._local.detach() if operand.ndim == 0 else operand for operand in self.operands]
-            if self.mutates:
-                shells[0] = weft.empty(shells[0].shape, dtype=shells[0].dtype, device="meta")
-            self.whole_result = self.on(shells)
+            # The op may read a 0-d operand as a number. One on a GPU is fetched only if it does.
+            try:
+                self.whole_result = self._on_shells(lambda number: number._local.detach() if number.is_cpu else number)
+            except RuntimeError:
+                if not any([operand.ndim == 0 and operand.is_cuda for operand in self.operands]):
+                    raise
+                self.whole_result = self._on_shells(lambda number: number._local.detach().cpu())
         return self.whole_result
+
+    def _on_shells(self, shell_of_number: Callable[[DTensor], Tensor]) -> object:
+        shells = [shell_of_number(operand) if operand.ndim == 0 else operand for operand in self.operands]
+        if self.mutates:
+            shells[0] = weft.empty(shells[0].shape, dtype=shells[0].dtype, device="meta")
+        return self.on(shells)
 
     def drawing(self, tensors: list[Tensor], placements: tuple) -> object:
         """Runs a random op so that it gives this rank's block of the numbers that one process would draw."""
