@@ -28,7 +28,7 @@ class Packages(unittest.TestCase):
         program, documents = prefix / "bin/weft", prefix / "share/doc/weft"
         self.assertEqual(run(program, input="import weft\nweft.ones(2) * 3", cwd="/"), "tensor([3., 3.])\n")
         run(ROOT / "tests/install/train_elsewhere", prefix)
-        self.assertNotRegex(run("readelf", "--sections", "--dynamic", program), "symtab|debug_info|RUNPATH|RPATH")
+        self.assertNotRegex(run("readelf", "--sections", "--dynamic", program), "symtab|debug_info|RPATH|RUNPATH|libfmt|libedit")
         self.assertIn("The Weft authors", (documents / licence).read_text())
         self.assertLessEqual({"llvm-19", "libedit", "libabsl", "libcli11", "Apache-2.0"}, set(os.listdir(documents / "notices")))
         self.assertEqual({*os.listdir(documents / "docs"), "weft.1"}, set(os.listdir(ROOT / "docs")))
