@@ -68,7 +68,7 @@ class Gpu {
   virtual CUstream_st* stream() = 0;
   virtual void synchronize() = 0;
 
-  // For Memory::allocate. Aligned to 512 bytes. Throws OutOfMemory.
+  // For Memory::allocate. Aligned to 256 bytes. Throws OutOfMemory.
   virtual std::byte* take_block(size_t bytes) = 0;
   virtual void return_block(std::byte* block) noexcept = 0;
   // Gives the driver back what is cached and unused.

@@ -11,7 +11,7 @@ namespace weft::runtime::cuda {
 // Cuts the driver's segments into blocks by best fit, and joins free neighbours. The caller holds the GPU's lock.
 class Allocator {
  public:
-  static constexpr size_t kAlignment = 512;
+  static constexpr size_t kAlignment = 256;
 
   // Null where the GPU has no room.
   std::byte* take(size_t bytes);

@@ -20,8 +20,6 @@ namespace {
 
 using Lock = std::lock_guard<Gpu>;
 
-// A kernel must ask for more dynamic shared memory than this.
-constexpr size_t kPlainSharedBytes = size_t{48} << 10;
 constexpr std::array<int64_t, 3> kMostBlocks{INT32_MAX, 65535, 65535};
 
 CUdevice device_at(int index) {
@@ -169,7 +167,7 @@ class DriverGpu final : public Gpu {
     if (std::ranges::count(grid.blocks, 0) > 0) return;
     if (!std::ranges::equal(grid.blocks, kMostBlocks, std::less_equal())) throw CudaError("a tensor is too large for one launch");
     const Lock lock(*this);
-    if (grid.shared_bytes > kPlainSharedBytes) allow_shared_bytes(kernel, grid.shared_bytes);
+    if (grid.shared_bytes > 0) allow_shared_bytes(kernel, grid.shared_bytes);
     const auto [x, y, z] = grid.blocks;
     WEFT_CUDA(cuLaunchKernel, kernel, x, y, z, grid.threads, 1, 1, grid.shared_bytes, stream_, arguments, nullptr);
   }
@@ -224,6 +222,7 @@ class DriverGpu final : public Gpu {
     WEFT_CUDA(cuEventCreate, &checked_, CU_EVENT_DISABLE_TIMING);
   }
 
+  // A kernel has to ask for more than 48 KiB, of which its static arrays take an unknown part.
   void allow_shared_bytes(Kernel kernel, size_t bytes) {
     size_t& allowed = shared_allowances_[kernel];
     if (bytes <= allowed) return;
