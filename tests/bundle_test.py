@@ -25,6 +25,17 @@ for process in ("self", parent):
                 print(line[line.index("/") :])
 dist.barrier()
 """
+# Stands in for compute-sanitizer.
+SANITIZER = """\
+#!/bin/sh
+while [ "${1#--}" != "$1" ]; do
+  case $1 in --log-file=*) log=${1#*=} ;; --error-exitcode=*) status=${1#*=} ;; esac
+  shift
+done
+"$@" || exit
+echo "ERROR SUMMARY: $ERRORS errors with caching $WEFT_CUDA_CACHING" >"$log"
+[ "$ERRORS" = 0 ] || exit "$status"
+"""
 
 
 class Bundle(unittest.TestCase):
@@ -63,6 +74,16 @@ class Bundle(unittest.TestCase):
         result = self.on_gpu(*parts, LD_LIBRARY_PATH=DOUBLES, CUDA_VISIBLE_DEVICES="0")
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         self.assertIn("nccl: passed\nfaults: passed", result.stdout)
+
+    def test_the_sanitizer_gets_no_cache_and_has_the_last_word(self):
+        tool = self.folder / "tools" / "compute-sanitizer"
+        tool.parent.mkdir()
+        tool.write_text(SANITIZER)
+        tool.chmod(0o755)
+        variables = {"LD_LIBRARY_PATH": DOUBLES, "PATH": f"{tool.parent}:{os.environ['PATH']}"}
+        clean, faulty = [self.on_gpu("--only", "^aliasing$", "sanitizer-compile", ERRORS=count, **variables) for count in "02"]
+        self.assertEqual((clean.returncode, faulty.returncode), (0, 1), clean.stdout)
+        self.assertIn("ERROR SUMMARY: 2 errors with caching 0", faulty.stdout)
 
 
 if __name__ == "__main__":

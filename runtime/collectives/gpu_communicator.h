@@ -1,4 +1,4 @@
-// The communicator for one GPU's tensors. Its calls are matched like the CPU's, in the same sequence, and then go to the Courier.
+// The communicator for one GPU's tensors. Its calls are matched in one sequence with the CPU's, and then go to the Courier.
 #pragma once
 
 #include <string>

@@ -160,7 +160,8 @@ class Failing(GpuJob):
         source = """
             pair = dist.new_group([0, 1] if rank < 2 else [2])
             wait(all_reduce(x, group=pair))
-            for action in (lambda: all_reduce(all_reduce(x, group=pair)).tolist(), weft.cuda.synchronize, x.tolist, dist.barrier):
+            chain = lambda: all_reduce(all_reduce(x, group=pair)).tolist()
+            for action in (chain, weft.cuda.synchronize, x.tolist, dist.barrier):
                 try:
                     action()
                 except dist.DistError as error:
