@@ -4,8 +4,10 @@ add_library(weft_fmt_definitions OBJECT cmake/fmt_definitions.cpp)
 set_target_properties(weft_fmt_definitions PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(weft_fmt_definitions PRIVATE -O1 -ffunction-sections -fdata-sections)
 
+# With these options lld 19 drops the tables that exceptions need.
+find_program(GNU_LINKER ld.bfd REQUIRED)
 set(roots WeftCreate WeftCall WeftSave WeftLoad WeftDestroy WeftError weft_apply_function)
-list(TRANSFORM roots PREPEND -Wl,--undefined=)
+list(TRANSFORM roots PREPEND --undefined=)
 set(folder ${PROJECT_BINARY_DIR}/generated)
 file(CONFIGURE OUTPUT ${folder}/embedded_runtime.s CONTENT [[
   .section .weft_runtime, "a"
@@ -17,8 +19,7 @@ weft_runtime_object_end:
 ]])
 add_custom_command(
   OUTPUT ${folder}/embedded_runtime.o
-  COMMAND ${CMAKE_CXX_COMPILER} -fuse-ld=lld-19 -r -nostdlib -Wl,--gc-sections,--force-group-allocation ${roots}
-          -o library_runtime.o
+  COMMAND ${GNU_LINKER} -r --gc-sections ${roots} -o library_runtime.o
           $<TARGET_OBJECTS:weft_fmt_definitions> $<TARGET_FILE:weft_runtime> ${ABSEIL_THROW_LIBRARY}
   COMMAND ${CMAKE_CXX_COMPILER} -c embedded_runtime.s -o embedded_runtime.o
   DEPENDS weft_runtime weft_fmt_definitions $<TARGET_OBJECTS:weft_fmt_definitions> ${folder}/embedded_runtime.s

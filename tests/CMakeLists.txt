@@ -39,6 +39,7 @@ add_test(NAME train_moe COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/train_moe_test.py $<
 add_subdirectory(cuda)
 
 add_subdirectory(explain)
+add_subdirectory(export)
 
 # One test for each folder of conformance/ that holds cases.
 file(GLOB subjects RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS conformance/*)

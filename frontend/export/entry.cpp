@@ -54,6 +54,13 @@ Tensor contiguous_copy(const Tensor& tensor) {
   throw lang::Raised{copy};
 }
 
+// The script has ended, so the call of `weft.export` stands for the entry's caller.
+void add_outer_frame(lang::Exception& error, lang::SourcePlace place) {
+  Value& traceback = error.raw_fields()[lang::Exception::kTraceback];
+  if (!traceback.is<lang::List>()) traceback = lang::make_list();
+  traceback.as<lang::List>().raw_items().push_back(lang::tuple_of({place, lang::make_str("<export>")}));
+}
+
 class Attempt {
  public:
   Attempt(TracedEntry& traced, const StateShape& shape, History& history)
@@ -74,7 +81,7 @@ class Attempt {
       raise_again(*raised.exception);
     }
     if (obstacle_) refuse(*obstacle_);
-    if (!fault_.empty()) raise_at(entry.place, lang::error_class(lang::Error::TypeError), fault_);
+    if (!fault_.empty()) lang::raise(lang::Error::TypeError, "{}", fault_);
     ir::resolve_symbols(graph_);
     find_scalar_inputs(graph_);
     for (const Scalar& symbol : graph_.scalar_inputs) traced_.scalar_inputs.push_back(inputs_.slot_of(symbol));
@@ -175,6 +182,11 @@ class Attempt {
 
 }  // namespace
 
+bool has_same_interface(const TracedEntry& a, const TracedEntry& b) {
+  const auto position = [](const runtime::library::DynamicSize& size) { return std::pair(size.argument, size.dim); };
+  return a.results.size() == b.results.size() && std::ranges::equal(a.dynamic_sizes, b.dynamic_sizes, {}, position, position);
+}
+
 std::unique_ptr<TracedEntry> trace_entry(const Export& entry, std::span<const Sizes> sizes, const StateShape& shape,
                                          const Phase& phase, Paths& paths) {
   for (History history;;) {
@@ -187,6 +199,9 @@ std::unique_ptr<TracedEntry> trace_entry(const Export& entry, std::span<const Si
       return traced;
     } catch (const Restart& restart) {
       restart.action();
+    } catch (const lang::Raised& raised) {
+      add_outer_frame(*raised.exception, entry.place);
+      throw;
     }
   }
 }

@@ -47,6 +47,9 @@ struct TracedEntry {
   Changes changes;
 };
 
+// Whether they have the same dynamic sizes, and as many results.
+bool has_same_interface(const TracedEntry& a, const TracedEntry& b);
+
 // For arguments like the examples, but of these sizes. Notes in `paths` what it reads, and leaves the script's objects as they
 // were. Raises what the entry raises, and GraphBreakError.
 std::unique_ptr<TracedEntry> trace_entry(const Export& entry, std::span<const Sizes> sizes, const StateShape& shape,

@@ -57,12 +57,16 @@ class Assembly {
 
   void add(const Export& entry) {
     library::Entry& described = description().entries.emplace_back();
+    const TracedEntry* first = nullptr;
     for (const auto& traced : survey_.traces) {
       if (traced->entry != &entry) continue;
-      if (described.variants.empty()) {
-        described = {entry.name, list_parameters(*traced), traced->results.size(), traced->returns_tuple, {}};
-      } else if (traced->results.size() != described.result_count) {
-        raise_at(entry.place, lang::error_class(lang::Error::TypeError), entry.name + " must always return as many tensors");
+      if (first == nullptr) {
+        first = traced.get();
+        described = {entry.name, list_parameters(*first), first->results.size(), first->returns_tuple, {}};
+      }
+      if (!has_same_interface(*traced, *first)) {
+        raise_at(entry.place, lang::error_class(lang::Error::TypeError),
+                 entry.name + " must take the same sizes and return as many tensors, whichever gradients there are");
       }
       described.variants.push_back(compile(*traced));
       lang::check_interrupt();

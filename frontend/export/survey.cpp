@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "frontend/export/sizes.h"
 #include "frontend/tensors/modes.h"
 
 namespace weft::frontend {
@@ -12,12 +13,6 @@ constexpr size_t kPhaseLimit = 16;
 
 [[noreturn]] void refuse(lang::SourcePlace place, const std::string& message) {
   raise_at(place, lang::error_class(lang::Error::RuntimeError), message);
-}
-
-std::vector<Sizes> example_sizes(const Export& entry) {
-  std::vector<Sizes> sizes;
-  for (const Tensor& example : entry.examples) sizes.push_back(example.sizes());
-  return sizes;
 }
 
 class Round {
@@ -62,7 +57,32 @@ class Round {
                  kPhaseLimit));
     }
     survey_.traces.push_back(std::move(traced));
+    return trace_other_sizes(*survey_.traces.back());
+  }
+
+  // A library cannot trace again, so sizes that the first trace does not serve are tried now. The entry may well refuse them.
+  bool trace_other_sizes(const TracedEntry& first) {
+    std::vector<const TracedEntry*> known{&first};
+    for (const ArgumentSizes& sizes : list_other_sizes(first)) {
+      if (std::ranges::any_of(known, [&](const TracedEntry* traced) { return serves(*traced, sizes); })) continue;
+      std::unique_ptr<TracedEntry> other;
+      try {
+        other = trace_entry(*first.entry, sizes, survey_.shape, first.phase, survey_.paths);
+      } catch (const lang::Raised& raised) {
+        if (!raised.is(lang::Error::Exception)) throw;
+      }
+      if (!other || !can_stand_beside(*other, first)) continue;
+      if (survey_.shape.provide_for(other->changes.needs)) return false;
+      known.push_back(survey_.traces.emplace_back(std::move(other)).get());
+    }
     return true;
+  }
+
+  static bool can_stand_beside(const TracedEntry& other, const TracedEntry& first) {
+    const Changes& changes = other.changes;
+    return changes.needs.numbers.empty() && changes.needs.copies.empty() && changes.needs.gradients.empty() &&
+           changes.faults.size() <= first.changes.faults.size() && changes.next_phase == first.changes.next_phase &&
+           has_same_interface(other, first);
   }
 
   std::span<const Export> entries_;

@@ -102,6 +102,7 @@ Model::Runner& Model::choose(size_t entry, const Arguments& arguments) {
     if (misfit.empty()) return runner;
     if (first_misfit.empty()) first_misfit = std::move(misfit);
   }
+  if (first_misfit.empty()) throw std::runtime_error("the entry fails with the gradients that the model has at present");
   throw std::invalid_argument(first_misfit);
 }
 

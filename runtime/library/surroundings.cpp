@@ -54,7 +54,7 @@ Placement check_world(const World& world) {
   if (const int size = host_world_size(); size != world.size) {
     throw std::runtime_error(
         fmt::format("the library was built for a world of {0} ranks, and this process is in a world of {1}: "
-                    "start {0} with mpirun, or build it with -n {1}",
+                    "start as many ranks as it was built for, or build it again",
                     world.size, size));
   }
   if (world.size == 1) return {};

@@ -1,0 +1,7 @@
+foreach(subject IN ITEMS building calls from_c ranks)
+  add_test(NAME export/${subject} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py $<TARGET_FILE:weft>)
+endforeach()
+if(WEFT_HAS_CUDA)
+  set(doubles_folder ${PROJECT_BINARY_DIR}/tests/cuda/lib)
+  weft_cuda_test(cuda/export python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/gpu_test.py $<TARGET_FILE:weft>)
+endif()
