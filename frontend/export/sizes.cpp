@@ -33,9 +33,9 @@ std::vector<ArgumentSizes> list_other_sizes(const TracedEntry& traced) {
   std::vector<ArgumentSizes> list{example_sizes(*traced.entry)};
   for (const std::vector<DynamicSize>& family : families) {
     const size_t starts = families.size() <= kMostCombined ? list.size() : 1;
-    for (const int64_t value : {2, 1, 0}) {
-      // A size of 2 stands for all larger ones.
-      if (value == std::min<int64_t>(traced.gathered.scalars[family[0].slot].integer, 2)) continue;
+    // A size of 3 stands for all larger ones, since a slice such as `ids[:, 1:]` makes 1 of 2.
+    for (const int64_t value : {1, 3, 2, 0}) {
+      if (value == traced.gathered.scalars[family[0].slot].integer) continue;
       for (size_t start = 0; start < (value == 0 ? 1 : starts); ++start) {
         ArgumentSizes sizes = list[start];
         for (const DynamicSize& size : family) sizes[size.argument][size.dim] = value;

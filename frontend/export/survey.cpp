@@ -10,6 +10,8 @@ namespace weft::frontend {
 namespace {
 
 constexpr size_t kPhaseLimit = 16;
+// For one entry in one phase.
+constexpr size_t kTraceLimit = 12;
 
 [[noreturn]] void refuse(lang::SourcePlace place, const std::string& message) {
   raise_at(place, lang::error_class(lang::Error::RuntimeError), message);
@@ -64,6 +66,7 @@ class Round {
   bool trace_other_sizes(const TracedEntry& first) {
     std::vector<const TracedEntry*> known{&first};
     for (const ArgumentSizes& sizes : list_other_sizes(first)) {
+      if (known.size() == kTraceLimit) break;
       if (std::ranges::any_of(known, [&](const TracedEntry* traced) { return serves(*traced, sizes); })) continue;
       std::unique_ptr<TracedEntry> other;
       try {
