@@ -66,9 +66,7 @@ std::vector<Term> Evaluator::terms_of(const Index& index) {
 Term Evaluator::lane_numbers(const Size& stride) {
   std::vector<int64_t> numbers(lanes_);
   for (int lane = 0; lane < lanes_; ++lane) numbers[lane] = lane * (stride.is_constant() ? stride.constant() : 1);
-  // A gather by 32-bit offsets takes one instruction, not two.
-  const bool is_narrow = stride.is_constant() && numbers.back() == static_cast<int32_t>(numbers.back());
-  const Term vector = code_.vector(numbers, is_narrow ? Element::I32 : Element::I64);
+  const Term vector = code_.vector(numbers, Element::I64);
   return stride.is_constant() ? vector : vector * size(stride);
 }
 
@@ -78,9 +76,7 @@ Place Evaluator::locate(const ir::Buffer* memory, const Index& index) {
 
 Place Evaluator::locate(Term pointer, DType dtype, const Index& index) {
   Place place{.dtype = dtype, .pointer = std::move(pointer)};
-  const auto add_offsets = [&](const Term& offsets) {
-    place.offsets = place.offsets ? *place.offsets + cast("sext", offsets, Element::I64) : offsets;
-  };
+  const auto add_offsets = [&](const Term& offsets) { place.offsets = place.offsets ? *place.offsets + offsets : offsets; };
   for (const Term& term : terms_of(index)) {
     if (term.type.lanes == 1) {
       place.pointer = advance(place.pointer, term, dtype);
@@ -91,6 +87,10 @@ Place Evaluator::locate(Term pointer, DType dtype, const Index& index) {
   const Size step = index.strides.empty() ? Size(0) : index.strides.back();
   if (step.same(0) && !place.offsets) return place;
   if (!step.same(0) && (place.offsets || !step.same(1))) add_offsets(lane_numbers(step));
+  Size reach = step * lanes_;
+  for (const Lookup& lookup : index.lookups) reach += lookup.range * lookup.stride;
+  // A gather by 32-bit offsets takes one instruction, not two.
+  if (place.offsets && ir::known(reach <= INT32_MAX)) place.offsets = cast("trunc", *place.offsets, Element::I32);
   place.lanes = lanes_;
   place.mask = mask;
   return place;
@@ -130,7 +130,7 @@ Term Evaluator::position(const Index& index) {
   Term sum = size(index.offset);
   for (const Term& term : terms_of(index)) sum = sum + term;
   if (index.strides.empty() || index.strides.back().same(0)) return sum;
-  return sum + cast("sext", lane_numbers(index.strides.back()), Element::I64);
+  return sum + lane_numbers(index.strides.back());
 }
 
 Term Evaluator::contract(const Contraction& contraction) {

@@ -30,6 +30,10 @@ struct Borrowed {
 
 uint64_t latest_stamp = 0;
 
+[[gnu::always_inline]] inline const Value* find_item(Dict& dict, const Value& key, uint32_t& entry) {
+  return key.is<lang::Str>() ? dict.raw_find_near(&key.as<lang::Str>(), entry) : dict.raw_find(key);
+}
+
 [[gnu::always_inline]] inline Borrowed load(const Access& access, const Guards& guards, const lang::FrameImages& frames,
                                             const Gathered& gathered) {
   Object* const* const registers = gathered.registers.data();
@@ -49,7 +53,7 @@ uint64_t latest_stamp = 0;
     case Way::ListItem: return access.index < list().size() ? Borrowed(list()[access.index]) : Borrowed();
     case Way::ListSize: return list().size();
     case Way::DictSize: return dict()->raw_size();
-    case Way::DictItem: return dict()->raw_find(guards.constants[access.index]);
+    case Way::DictItem: return find_item(*dict(), guards.constants[access.index], access.entry);
     case Way::DictItemOfRegister: return dict()->raw_find(registers[access.index]);
     case Way::DictKeyAt: return dict()->raw_entries()[access.index].key;
     case Way::DictValueAt: return dict()->raw_entries()[access.index].value;

@@ -42,6 +42,7 @@ struct Access {
   uint32_t index = 0;
   int32_t offset = 0;
   int32_t direction = 1;
+  mutable uint32_t entry = 0;  // where a DictItem was last found
 };
 
 struct Guard {
