@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -84,6 +85,31 @@ class Bench {
     memory_.clear();
   }
 
+  // The limits for generated kernels: a copy and a read, of arrays that fit a cache and that do not.
+  void limits() const {
+    if (!is_wanted("limits")) return;
+    double peak = 0;
+    for (int round = 0; round < 2000; ++round) peak = std::max(peak, peak_rate());
+    fmt::print("limits: multiply-adds {:.0f} GFLOP/s\n", peak * 2e-9);
+    for (const size_t mebibytes : {2, 32, 256}) {
+      const size_t bytes = mebibytes << 20, share = bytes / thread_count();
+      const Memory from = Memory::allocate(bytes), to = Memory::allocate(bytes);
+      std::memset(from.data(), 1, bytes);
+      const auto rate = [&](absl::FunctionRef<void(int64_t)> task) {
+        double best = 1e9;
+        for (size_t round = 0; round < 8 + 256 / mebibytes; ++round) {
+          best = std::min(best, seconds_of([&] { parallel_tasks(thread_count(), task); }));
+        }
+        return static_cast<double>(bytes) / best * 1e-9;
+      };
+      const double copying = 2 * rate([&](int64_t i) { std::memcpy(to.data() + i * share, from.data() + i * share, share); });
+      const double reading = rate([&](int64_t i) {
+        if (std::memchr(from.data() + i * share, 0, share) != nullptr) std::abort();
+      });
+      fmt::print("limits: arrays of {} MiB: a copy moves {:.0f} GB/s, and a read {:.0f} GB/s\n", mebibytes, copying, reading);
+    }
+  }
+
  private:
   bool is_wanted(const std::string& name) const { return regexec(&filter_, name.c_str(), 0, nullptr, 0) == 0; }
 
@@ -119,6 +145,7 @@ class Bench {
 };
 
 void run_all(Bench bench) {
+  bench.limits();
   bench.layer(512, 256, 256);
   bench.layer(512, 256, 1024);
   bench.layer(512, 1024, 256);
