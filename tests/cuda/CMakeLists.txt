@@ -57,7 +57,8 @@ set(check ${PROJECT_SOURCE_DIR}/scripts/check --weft $<TARGET_FILE:weft> "--flag
 weft_cuda_test(cuda/cases ${check} ${CMAKE_CURRENT_SOURCE_DIR}/cases)
 weft_cuda_test(cuda/shared_gpu ${CMAKE_COMMAND} -E env CUDA_VISIBLE_DEVICES=0 ${check}
                ${PROJECT_SOURCE_DIR}/tests/conformance/collectives)
-weft_cuda_test(cuda/stalls ${CMAKE_COMMAND} -E env WEFT_DOUBLE_STALLS=1 ${check} ${PROJECT_SOURCE_DIR}/tests/conformance/faults)
+weft_cuda_test(cuda/stalls ${CMAKE_COMMAND} -E env WEFT_DOUBLE_STALLS=1 ${check} ${PROJECT_SOURCE_DIR}/tests/conformance/faults
+               ${PROJECT_SOURCE_DIR}/tests/conformance/collectives/any_order.dsl)
 foreach(architecture IN ITEMS 80 90)
   set(on_architecture ${CMAKE_COMMAND} -E env WEFT_DOUBLE_ARCHITECTURE=${architecture})
   foreach(subject IN ITEMS tensor autograd nn compile collectives parallel faults)

@@ -2,12 +2,13 @@
 """Tests jobs on several GPUs, by what the doubles of the driver and NCCL see of them. Takes the program's path."""
 
 import os
+import subprocess
 import textwrap
 import unittest
 from pathlib import Path
 from unittest import mock
 
-from ranks_test import Job
+from ranks_test import WEFT, Job
 
 ROOT = Path(__file__).resolve().parents[2]
 OPERATIONS = ["ncclAllReduce", "ncclAllGather", "ncclReduceScatter", "ncclBroadcast", "ncclSend", "ncclRecv"]
@@ -136,6 +137,13 @@ class Carrying(GpuJob):
         """
         self.passes(source)
         self.assertGreater(self.counts("graph_launches")[0], 0)
+
+    def test_a_built_library_brings_its_kernel_for_max(self):
+        entry = "def both(x): return all_reduce(x * 2), all_reduce(x, 'max')\nweft.export(both, (weft.ones(2),))"
+        (self.folder / "model.dsl").write_text("import weft\nfrom weft.collectives import all_reduce\n" + entry)
+        subprocess.run([WEFT, "build", "--device", "cuda", "-n", "2", "model.dsl", "-o", "libm.so"], cwd=self.folder, check=True)
+        self.passes("assert [t.tolist() for t in weft.load_library(f'./libm.{rank}.so').both(x[:2] + rank)] == [[6, 6], [2, 2]]")
+        self.assertEqual([self.counts(name) for name in ("ncclAllReduce", "ncclAllGather")], [[1, 1]] * 2)
 
 
 class Failing(GpuJob):
