@@ -1,0 +1,1 @@
+"""Runs programs, and compares, counts and shrinks them."""

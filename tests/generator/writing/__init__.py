@@ -1,0 +1,1 @@
+"""Turns a seed into a program."""

@@ -1,0 +1,1 @@
+"""The statements that a program is made of. Each function adds one, or raises `Unfit`."""
