@@ -46,7 +46,7 @@ include(cmake/library.cmake)
 include(cmake/prompt.cmake)
 
 add_executable(weft frontend/command/main.cpp)
-target_link_libraries(weft PRIVATE weft_frontend)
+target_link_libraries(weft PRIVATE weft::allocator weft_frontend)
 include(cmake/install.cmake)
 
 add_subdirectory(bench/kernels)

@@ -7,13 +7,16 @@
 namespace weft::ir {
 
 void remove_dead_code(Graph& graph) {
-  BufferMap<Uses> uses = find_uses(graph);
+  // Everything that lives in an input's memory is needed.
   BufferMap<bool> needed;
+  for (const Buffer* input : graph.inputs) needed[input] = true;
+  for (const Node* node : graph.nodes) {
+    if (node->stores_in_place() && needed[node->target.buffer]) needed[node->results[0]] = true;
+  }
   for (const Buffer* output : graph.outputs) needed[output] = true;
   for (auto entry = graph.nodes.rbegin(); entry != graph.nodes.rend(); ++entry) {
     const Node& node = **entry;
-    const bool has_effect = is_check(node) || node.is(runtime::Primitive::Collective) ||
-                            (node.stores_in_place() && uses[node.target.buffer].in_input());
+    const bool has_effect = is_check(node) || node.is(runtime::Primitive::Collective);
     if (!has_effect && std::ranges::none_of(node.results, [&](const Buffer* result) { return needed[result]; })) {
       *entry = nullptr;
       continue;

@@ -62,7 +62,12 @@ weft_cuda_test(cuda/stalls ${CMAKE_COMMAND} -E env WEFT_DOUBLE_STALLS=1 ${check}
 foreach(architecture IN ITEMS 80 90)
   set(on_architecture ${CMAKE_COMMAND} -E env WEFT_DOUBLE_ARCHITECTURE=${architecture})
   foreach(subject IN ITEMS tensor autograd nn compile collectives parallel faults)
-    weft_cuda_test(cuda/sm_${architecture}/${subject} ${on_architecture} ${check}
+    # One of the two passes over a single rank's cases has exact bounds.
+    set(bounds)
+    if(architecture EQUAL 80 AND subject MATCHES "tensor|autograd|nn|compile")
+      set(bounds WEFT_CUDA_CACHING=0)
+    endif()
+    weft_cuda_test(cuda/sm_${architecture}/${subject} ${on_architecture} ${bounds} ${check}
                    ${PROJECT_SOURCE_DIR}/tests/conformance/${subject})
   endforeach()
 endforeach()
