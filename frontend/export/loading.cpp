@@ -65,8 +65,6 @@ class LoadedModel final : public lang::Object {
     for (const Tensor& argument : arguments) views.push_back(data_view(argument, "a library's argument"));
     std::vector<DLTensor> inputs;
     for (runtime::View& view : views) {
-      // The library has a stream of its own.
-      if (view.device.type == DeviceType::Cuda) runtime::cuda::gpu(view.device.index).synchronize();
       inputs.push_back({view.data, library::to_dlpack(view.device), static_cast<int>(view.rank()), library::to_dlpack(view.dtype),
                         view.sizes.data(), view.strides.data(), 0});
     }
@@ -88,7 +86,9 @@ class LoadedModel final : public lang::Object {
   const jit::Manifest manifest;
 
  private:
-  std::unique_ptr<runtime::HostPause> lend_mpi() const { return manifest.ranks > 1 ? std::make_unique<runtime::HostPause>() : nullptr; }
+  std::unique_ptr<runtime::HostPause> lend_mpi() const {
+    return manifest.ranks > 1 ? std::make_unique<runtime::HostPause>() : nullptr;
+  }
 
   template <class Function>
   Function* find(const std::string& suffix) const {

@@ -1,4 +1,5 @@
-// In version 1 it is words: "weft-library 1 NAME RANKS", and for each entry its name, its count of results, and 1 if they are a tuple.
+// In version 1 it is words: "weft-library 1 NAME RANKS", and for each entry its name, its count of results,
+// and 1 if they are a tuple or else 0.
 #include "jit/library/manifest.h"
 
 #include <elf.h>

@@ -108,6 +108,8 @@ Model::Runner& Model::choose(size_t entry, const Arguments& arguments) {
 
 void Model::run(Runner& runner, Arguments& arguments, std::span<Memory> results, std::span<ScalarSlot> sizes) {
   const Variant& variant = runner.variant;
+  // The host may still be writing the arguments, on a stream of its own.
+  wait_for_gpus();
   absl::InlinedVector<std::byte*, 64> addresses;
   for (const Input& input : variant.inputs) {
     std::byte*& address = addresses.emplace_back();
@@ -127,6 +129,10 @@ void Model::run(Runner& runner, Arguments& arguments, std::span<Memory> results,
   state_.phase = variant.next_phase;
   arguments.write_back();
   turn.finish();
+  wait_for_gpus();
+}
+
+void Model::wait_for_gpus() const {
   for (const GpuNeed& gpu : description_.gpus) cuda::gpu(gpu.index).synchronize();
 }
 

@@ -27,6 +27,7 @@ class Model {
 
   Runner& choose(size_t entry, const Arguments& arguments);
   void run(Runner& runner, Arguments& arguments, std::span<Memory> results, std::span<ScalarSlot> sizes);
+  void wait_for_gpus() const;
   std::string describe_failure(const plan::LateFailure& failure) const;
 
   const Description& description_;

@@ -88,7 +88,12 @@ class Building(Case):
 
     def test_wrong_outputs(self):
         source = f"{START}    return x\nweft.export(f, (x,))"
-        outputs = {"out.so": "libNAME.so", "liba-b.so": "no C identifier", "absent/libout.so": "No such", "libtimer.so": "timer_create"}
+        outputs = {
+            "out.so": "libNAME.so",
+            "liba-b.so": "no C identifier",
+            "absent/libout.so": "No such",
+            "libtimer.so": "timer_create",
+        }
         for output, words in outputs.items():
             self.assertIn(words, self.refusal(source, output, status=2))
         self.assertIn("install gcc", self.refusal(source, status=2, PATH="/absent", CC=""))
@@ -97,7 +102,9 @@ class Building(Case):
     def test_an_odd_folder_and_odd_names_stay_text(self):
         folder = self.folder / "a 'b\" $(touch c);\n@-x"
         folder.mkdir()
-        (folder / "*.dsl").write_text("import weft\nt = {'\"\\n': weft.ones(1)}\nweft.export(lambda é: é + t['\"\\n'], [weft.ones(1)], 'f')")
+        (folder / "*.dsl").write_text(
+            "import weft\nt = {'\"\\n': weft.ones(1)}\nweft.export(lambda é: é + t['\"\\n'], [weft.ones(1)], 'f')"
+        )
         self.succeed(WEFT, "build", folder / "*.dsl", "-o", folder / "libodd.so")
         self.assertEqual({path.name for path in folder.iterdir()}, {"*.dsl", "libodd.so", "odd.h"})
         model = Model(folder / "libodd.so")

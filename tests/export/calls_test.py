@@ -99,11 +99,15 @@ class Calls(Case):
     def test_dynamic_sizes_that_must_agree(self):
         x, y = tensor(ROWS, [2, 3]), tensor([1] * 9, [3, 3])
         self.assertEqual(self.model.call("pair", y, y), [1] * 9)
-        self.assert_refused(["argument 0 (x) has size 2", "argument 1 (y) has size 3", "counter.dsl:23:"], self.model.call, "pair", x, y)
+        self.assert_refused(
+            ["argument 0 (x) has size 2", "argument 1 (y) has size 3", "counter.dsl:23:"], self.model.call, "pair", x, y
+        )
 
     def test_a_failed_check_names_its_line_and_takes_everything_back(self):
         x = tensor(ROWS, [2, 3])
-        self.assert_refused(["index 4 is out of bounds at ", "counter.dsl:19:"], self.model.call, "look_up", x, tensor([4], [1], "q"))
+        self.assert_refused(
+            ["index 4 is out of bounds at ", "counter.dsl:19:"], self.model.call, "look_up", x, tensor([4], [1], "q")
+        )
         self.assertEqual(self.model.call("look_up", x, tensor([-1], [1], "q")), [4])
 
     def test_an_argument_that_the_entry_writes(self):

@@ -36,7 +36,10 @@ class FromC(Case):
         self.succeed("./train", "0", "untrained")
         errors = []
         for state in ("untrained", "state"):
-            answers = re.findall(r"gives (\S+), and should give (\S+)", self.succeed(sys.executable, EXAMPLE / "predict.py", "./libmodel.so", state))
+            answers = re.findall(
+                r"gives (\S+), and should give (\S+)",
+                self.succeed(sys.executable, EXAMPLE / "predict.py", "./libmodel.so", state),
+            )
             errors.append(sum(abs(float(found) - float(right)) for found, right in answers))
         self.assertLess(errors[1], errors[0])
 

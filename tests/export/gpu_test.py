@@ -28,7 +28,6 @@ class Driver:
         address, size = ctypes.c_void_p(), ctypes.c_size_t(len(on_host.buffer))
         self.invoke("cuMemAlloc_v2", ctypes.byref(address), size)
         self.invoke("cuMemcpyHtoD_v2", address, on_host.buffer, size)
-        self.invoke("cuCtxSynchronize")
         on_host.data, on_host.device = address.value, DLDevice(2, 0)
         return on_host
 

@@ -27,6 +27,15 @@ BreakKind kind_of(lang::Use use) {
   // clang-format on
 }
 
+Value as_float(const Value& number) { return to_value(to_scalar(number).as_float()); }
+
+// As in `10 ** -step`.
+bool looks_negative(const Scalar& exponent) {
+  if (exponent.is_float() || !ir::depends_on_data(exponent)) return false;
+  const auto falls = [](const ir::Term& term) { return term.factors.empty() || term.coefficient < 0; };
+  return std::ranges::all_of(ir::terms_of(exponent.as_size()), falls);
+}
+
 }  // namespace
 
 Trace::Trace(ir::Graph& graph, Inputs& inputs, const TraceSettings& settings)
@@ -79,14 +88,21 @@ void Trace::write_field(lang::Record& record, uint32_t index) {
 
 Value Trace::unary(lang::UnaryOperator op, const Value& operand) { return symbolic_unary(op, operand); }
 
-Value Trace::binary(lang::BinaryOperator op, const Value& left, const Value& right) { return symbolic_binary(op, left, right); }
+Value Trace::binary(lang::BinaryOperator op, const Value& left, const Value& right) {
+  const bool widens = prefers_floats && op == lang::BinaryOperator::Power && looks_negative(to_scalar(right));
+  return symbolic_binary(op, widens ? as_float(left) : left, right);
+}
 
 Value Trace::compare(lang::Comparison op, const Value& left, const Value& right) { return symbolic_compare(op, left, right); }
 
 Value Trace::apply(std::string_view function, std::span<const Value> arguments) {
   if (function == "len") return length_of(arguments[0].as<lang::List>());
   if (function == "id") return identity_of(*arguments[0].object());
-  return symbolic_apply(function, arguments);
+  Value result = symbolic_apply(function, arguments);
+  if (!prefers_floats || !result.is_unbound() || arguments.size() != 2 || (function != "min" && function != "max")) return result;
+  const bool has_data =
+      std::ranges::any_of(arguments, [](const Value& number) { return ir::depends_on_data(to_scalar(number)); });
+  return has_data ? symbolic_apply(function, std::array{as_float(arguments[0]), as_float(arguments[1])}) : result;
 }
 
 Value Trace::identity_of(lang::Object& object) {

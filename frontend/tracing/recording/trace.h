@@ -37,6 +37,8 @@ class Trace final : public Journal, public TensorRecorder, public ir::Assumption
   const Value& strictness() const { return strictness_; }
 
   std::vector<LateError> late_errors;
+  // Makes a float of a result whose class would depend on data, where nothing could break or fall back: in an exported entry.
+  bool prefers_floats = false;
 
   void write_field(lang::Record& record, uint32_t index) override;
   Value unary(lang::UnaryOperator op, const Value& operand) override;

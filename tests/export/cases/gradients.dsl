@@ -38,5 +38,5 @@ def batch():
 
 entries = {"step": (step, batch()), "accumulate": (accumulate, batch()), "apply": (apply, ())}
 entries["saliency"] = (saliency, (data(5, 4).requires_grad_(),))
-names = ["apply", "accumulate", "accumulate", "apply", "apply", "step", "step", "accumulate", "apply", "accumulate", "step", "apply"]
+names = "apply accumulate accumulate apply apply step step accumulate apply accumulate step apply".split()
 check(entries, [(name, *(batch() if name != "apply" else ())) for name in names] + [("saliency", data(5, 4).requires_grad_())])

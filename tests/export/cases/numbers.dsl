@@ -45,7 +45,7 @@ def step(x):
     stats["calls"] += stats["fixed"]
     Counter.shared -= 1
     counter.label = "read by no entry"
-    rate = min(1.0, count / 4) * math.cos(count / 10)
+    rate = min(1, count / 4) * math.cos(count / 10) + 2**count + 2**-count
     return x * rate + total + flag + window[0] + pair[1] + stats["calls"] + Counter.shared + tick()
 
 

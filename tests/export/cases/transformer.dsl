@@ -49,7 +49,8 @@ def ids(*sizes):
 
 
 step(ids(3, 5), ids(3, 5))
-entries = {"step": (step, (dynamic(ids(3, 5), 0, 1), dynamic(ids(3, 5), 0, 1))), "predict": (predict, (dynamic(ids(1, 4), 0, 1),))}
+entries = {"step": (step, (dynamic(ids(3, 5), 0, 1), dynamic(ids(3, 5), 0, 1)))}
+entries["predict"] = (predict, (dynamic(ids(1, 4), 0, 1),))
 calls = []
 for sizes in [(3, 5), (2, 9), (1, 4), (4, 1), (1, 1), (2, 2), (3, 5)]:
     calls += [("step", ids(*sizes), ids(*sizes)), ("predict", ids(*sizes))]
