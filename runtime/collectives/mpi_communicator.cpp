@@ -211,7 +211,8 @@ void MpiCommunicator::watch_courier() {
   }
   if (!reason) return;
   is_aborted_ = true;
-  if (courier_ != nullptr) courier_->abort(*reason);
+  // Also before its first call on a GPU, so that what a rank sees does not depend on timing.
+  courier().abort(*reason);
   if (!breakdown_) breakdown_ = reason;
 }
 
