@@ -139,18 +139,15 @@ def breaking_hook(grad):
 
 
 def noting_recomputation(function):
-    def start():
-        runs = []
+    runs = []
 
-        def body(x):
-            if runs:
-                trail.append("checkpoints")
-            runs.append(None)
-            return function(x)
+    def body(x):
+        if runs:
+            trail.append("checkpoints")
+        runs.append(None)
+        return function(x)
 
-        return body
-
-    return start
+    return body
 
 
 def note_error(out, error):

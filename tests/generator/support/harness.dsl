@@ -190,12 +190,12 @@ def call(step, exchange, settings, changes):
     seen = {"result": result, "arguments": arguments, "leaves": leaves, "box": box, "trail": trail, "grad_mode": mode}
     record = {"call": describe({**seen, "table": state.table, "items": state.items, "variables": exchange({})})}
     record["statistics"] = statistics(step, compiles)
-    record["random"] = weft.randint(2**30, ()).item()
+    record["random"], record["backward"] = weft.randint(2**30, ()).item(), None
     if isinstance(result, list):
         trail.clear()
         outcome = attempt(lambda: backward_outside(result + arguments))
         grads = [tensor.grad for tensor in leaves + [t for t in result if weft.is_tensor(t) and t.retains_grad]]
-        record["backward"] = describe_error(outcome) if isinstance(outcome, Exception) else describe([grads, trail])
+        record["backward"] = describe_error(outcome) if isinstance(outcome, Exception) else describe([grads, trail], counts_writes=False)
         if isinstance(outcome, Exception):
             state.layer.zero_grad()
     state.box.kept = None

@@ -7,15 +7,22 @@ def describe_error(error):
     return {"error": type(error).__name__, "message": str(error)}
 
 
+def node_of(tensor):
+    try:
+        return tensor.grad_fn and tensor.grad_fn.name()
+    except RuntimeError as error:
+        return describe_error(error)
+
+
 class Describer:
     """Numbers tensors and their memories in the order that it meets them."""
 
-    def __init__(self):
-        self.tensors, self.memories = [], []
+    def __init__(self, counts_writes):
+        self.tensors, self.memories, self.counts_writes = [], [], counts_writes
 
     def describe(self, value):
         if weft.is_tensor(value):
-            return self.describe_tensor(value)
+            return self.describe_tensor(value, self.counts_writes)
         if isinstance(value, Exception):
             return describe_error(value)
         if isinstance(value, dict):
@@ -24,15 +31,15 @@ class Describer:
             return [self.describe(item) for item in value]
         return value
 
-    def describe_tensor(self, tensor):
+    def describe_tensor(self, tensor, counts_writes):
         same = next((at for at, other in enumerate(self.tensors) if other is tensor), len(self.tensors))
         self.tensors.append(tensor)
         facts = {"dtype": str(tensor.dtype), "shape": list(tensor.shape), "values": tensor.detach().reshape(-1).tolist()}
         facts.update(requires_grad=tensor.requires_grad, is_leaf=tensor.is_leaf)
         facts["layout"] = self.describe_layout(tensor) if tensor.numel() else None
-        facts["history"] = {"same_as": same, "version": tensor._version, "grad_fn": tensor.grad_fn and tensor.grad_fn.name()}
+        facts["history"] = {"same_as": same, "version": counts_writes and tensor._version, "grad_fn": node_of(tensor)}
         if tensor.is_leaf and tensor.grad is not None:
-            facts["grad"] = self.describe_tensor(tensor.grad)
+            facts["grad"] = self.describe_tensor(tensor.grad, counts_writes=False)
         return facts
 
     def describe_layout(self, tensor):
@@ -43,5 +50,5 @@ class Describer:
         return {"memory": self.memories.index(start), "offset": tensor.storage_offset(), "strides": strides}
 
 
-def describe(value):
-    return Describer().describe(value)
+def describe(value, counts_writes=True):
+    return Describer(counts_writes).describe(value)

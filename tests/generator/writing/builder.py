@@ -157,6 +157,10 @@ class Builder:
         """After a write that autograd recorded, every view of that memory may need a gradient."""
         self.values = [replace(v, may_need_grad=True) if set(v.memories) & set(written.memories) else v for v in self.values]
 
+    def mark_fragile(self, value: Value) -> None:
+        for memory in value.memories:
+            memory.is_fragile = self.style.is_portable
+
     def output(self, text: str) -> None:
         self.emit(f"out.append({text})")
 

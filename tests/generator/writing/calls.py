@@ -44,6 +44,8 @@ def write_calls(chance: random.Random, style: Style, text: str, first: Settings,
     options |= {key: values for key, (values, pattern) in CHANGES.items() if re.search(pattern, text)}
     if style.ranks:
         options.pop("spoiled", None)
+    if style.is_portable:
+        del options["grad_mode"]
     if style.is_portable or style.ranks:
         options = {key: tuple(value for value in values if value != "expanded") for key, values in options.items()}
     keys = chance.choices(list(options), [WEIGHTS.get(key, 1.0) for key in options], k=3)

@@ -99,6 +99,9 @@ class Memory:
     span: Span
     holds_leaf: bool = False
     may_be_saved: bool = False
+    is_written: bool = False
+    # After a write to it, PyTorch would refuse one of its views, or lose a hook.
+    is_fragile: bool = False
 
 
 @dataclass(frozen=True)

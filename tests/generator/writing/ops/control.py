@@ -68,7 +68,7 @@ def loop(b: Builder) -> None:
     b.values.append(replace(total, may_need_grad=x.may_need_grad or term.may_need_grad))
 
 
-def define_function(b: Builder, x: Value, ops: dict[Op, float], decorator: str | None) -> tuple[str, Value, Value]:
+def define_function(b: Builder, x: Value, ops: dict[Op, float]) -> tuple[str, Value, Value]:
     """Its name, its argument and its result."""
     name = b.name()
     with b.block() as body:
@@ -79,13 +79,11 @@ def define_function(b: Builder, x: Value, ops: dict[Op, float], decorator: str |
         b.emit(f"return {result}")
     require(not any("counter +=" in line or "cell =" in line for statement in body for line in statement.lines()))
     b.add(Statement(f"def {name}({x}):", tuple(body), defines=(name,)))
-    if decorator:
-        b.emit(f"{name} = {decorator}({name})")
     return name, x, result
 
 
 def call(b: Builder) -> None:
-    name, x, result = define_function(b, b.pick(), b.ops, None)
+    name, x, result = define_function(b, b.pick(), b.ops)
     forms = ["{}({})", "call_disabled({}, {})", "call_compiled({}, {})", "list(map({}, [{}]))[0]", "next({}(t) for t in [{}])"]
     b.bind(b.choose(*forms).format(name, x), replace(result, name=b.name()))
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from generator.writing.builder import Builder, Op, require
+from generator.writing.ops import pointwise
 from generator.writing.ops.control import define_function
 from generator.writing.program import Statement
 from generator.writing.values import Memory, Span, Value
@@ -22,7 +23,7 @@ def backward(b: Builder) -> None:
     keeps = "" if b.risks(0.1) else "retain_graph=True"
     text = b.choose(f"weighted({x}).backward({keeps})", f"{x}.backward(weft.ones_like({x}), {keeps})")
     when_tracked(b, [x], Statement(text, feature="backward inside"))
-    if b.maybe(0.3) and not b.style.is_exact:
+    if b.maybe(0.3) and not b.style.is_exact and not any(memory.is_fragile for memory in b.parameters):
         b.emit(b.choose("optimizer.step()", "optimizer.zero_grad()", "weft.nn.utils.clip_grad_norm_(layer.parameters(), 1.0)"))
         for memory in b.parameters:
             memory.span = Span(16)
@@ -53,7 +54,7 @@ def function(b: Builder) -> None:
     }
     text = b.choose(*forms, "view")
     if text == "view":
-        b.define_view(f"Reverse.apply({x})", x, x.shape, is_writable=False)
+        b.mark_fragile(b.define_view(f"Reverse.apply({x})", x, x.shape, is_writable=False))
     else:
         b.define_like(text, x, forms[text])
 
@@ -62,6 +63,8 @@ def hook(b: Builder) -> None:
     x = pick_tracked(b)
     # A hook on a parameter would stay for later calls.
     require(not set(x.memories) & set(b.parameters))
+    require(not (b.style.is_portable and any(memory.is_written for memory in x.memories)))
+    b.mark_fragile(x)
     kind = b.choose(f"scaling_hook({b.number()})", f"scaling_hook({b.number()})", "noting_hook", "queueing_hook", "breaking_hook")
     when_tracked(b, [x], Statement(f"{x}.register_hook({kind})"))
     if b.maybe(0.3):
@@ -71,13 +74,14 @@ def hook(b: Builder) -> None:
 
 def checkpointed(b: Builder) -> None:
     # It runs twice, so it must change nothing, and nothing that it reads may change.
-    name, x, result = define_function(b, pick_tracked(b), b.pure_ops, "noting_recomputation")
-    b.bind(f"checkpoint({name}(), {x}, use_reentrant=False)", replace(result, name=b.name()))
+    name, x, result = define_function(b, pick_tracked(b), b.pure_ops)
+    text = f"checkpoint(noting_recomputation({name}), {x}, use_reentrant=False, early_stop=False)"
+    b.bind(text, replace(result, name=b.name()))
 
 
 def mode(b: Builder) -> None:
     with b.block(keeps_names=True) as body:
-        b.fill(b.choose(1, 2))
+        b.fill(b.choose(1, 2), pointwise.OPS if b.style.is_portable else b.ops)
     head = b.choose("weft.no_grad()", "weft.no_grad()", "weft.enable_grad()", "weft.set_grad_enabled(flag)")
     b.add(Statement(f"with {head}:", tuple(body), feature="modes"))
 

@@ -32,7 +32,7 @@ def by_row(b: Builder) -> None:
         f"{x}.gather(1, i[:, None])[:, 0]": (x.shape[:1], x.span),
         f"{x}[weft.arange(len(i)), i]": (x.shape[:1], x.span),
         f"{x}.scatter(1, i[:, None], 2)": (x.shape, x.span | Span(2, 0)),
-        f"{x}.scatter_add(1, i[:, None], {x})": (x.shape, x.span + x.span),
+        f"{x}.scatter_add(1, i[:, None], {x}[:, :1])": (x.shape, x.span + x.span),
         f"{x} * F.one_hot(i, {x}.shape[1]).to({x}.dtype)": (x.shape, x.span),
     }
     if x.is_tame:

@@ -83,7 +83,9 @@ def quotient(b: Builder) -> None:
 def rounded_division(b: Builder) -> None:
     x = b.pick(lambda v: exact_number(v) and v.span.bound <= 128)
     divisor = b.choose("2", "3", "k", "(k + 1)", *(["(-2)"] if x.dtype != "uint8" else []))
-    b.define_like(b.choose(*DIVISIONS).format(x, divisor), x, x.span + Span(4, 0))
+    text = b.choose(*DIVISIONS)
+    dividend = f"{x}.detach()" if b.style.is_portable and "//" in text else x
+    b.define_like(text.format(dividend, divisor), x, x.span + Span(4, 0))
 
 
 def power(b: Builder) -> None:

@@ -85,7 +85,7 @@ def piece(b: Builder) -> None:
         f"{x}.unbind({dim})[1]": [],
     }
     text = b.choose(*forms)
-    b.define_view(text, x, replaced(x.shape, dim, *forms[text]), is_writable=not b.style.is_portable)
+    b.mark_fragile(b.define_view(text, x, replaced(x.shape, dim, *forms[text])))
 
 
 def diagonal(b: Builder) -> None:

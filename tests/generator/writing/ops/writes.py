@@ -11,7 +11,8 @@ from generator.writing.values import Span, Value, broadcast, category, promote
 def pick_target(b: Builder) -> Value:
     x = b.pick(lambda v: v.is_writable and v.is_number)
     # Changing what a backward pass needs is an error, and a few of those are enough.
-    if any(memory.may_be_saved for memory in x.memories) and not b.risks(0.15):
+    is_saved = any(memory.may_be_saved for memory in x.memories) and not b.risks(0.15)
+    if is_saved or any(memory.is_fragile for memory in x.memories):
         x = b.define_like(f"{x}.clone()", x)
         x.memories[0].may_be_saved = False
     if x.rank and b.maybe():
@@ -49,6 +50,7 @@ def write(b: Builder, target: Value, text: str, span: Span) -> None:
     b.add(statement)
     for memory in target.memories:
         memory.span |= span
+        memory.is_written = True
     if tracked:
         b.mark_tracked(target)
 
