@@ -110,6 +110,17 @@ Value random_bytes(const Arguments& arguments) {
 
 int descriptor_argument(const Arguments& arguments) { return static_cast<int>(arguments.integer(0)); }
 
+// So that a rename there outlasts a power cut. Some file systems cannot, which is no error.
+Value sync_folder(const Arguments& arguments) {
+  const auto sync = [](const char* path) {
+    DIR* folder = opendir(path);
+    if (folder == nullptr) return -1;
+    fsync(dirfd(folder));
+    return closedir(folder);
+  };
+  return on_path(+sync, arguments[0]);
+}
+
 Value terminal_size(const Arguments& arguments) {
   winsize size{};
   check(ioctl(descriptor_argument(arguments), TIOCGWINSZ, &size) == 0);
@@ -140,6 +151,7 @@ void fill_os_module(Module& module) {
   define("urandom(size, /)", random_bytes);
   define("isatty(fd, /)", [](const Arguments& a) { return Value(isatty(descriptor_argument(a)) != 0); });
   define("fsync(fd)", [](const Arguments& a) { return check(fsync(descriptor_argument(a)) == 0); });
+  define("sync_folder(path, /)", sync_folder);
   define("terminal_size(fd, /)", terminal_size);
 }
 

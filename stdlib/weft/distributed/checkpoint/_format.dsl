@@ -3,11 +3,12 @@
 import json
 import math
 import os
+from _os import sync_folder
 
 import weft
 
 NAME, VERSION = "weft-checkpoint", 1
-INDEX = "index.json"
+INDEX, INDEX_DRAFT = "index.json", "index.json.tmp"
 
 _WORDS = {1: weft.uint8, 2: weft.uint16, 4: weft.int32, 8: weft.int32}
 _WORDS_AT_ONCE = 1 << 20
@@ -78,12 +79,13 @@ def decode(stored: object) -> object:
 
 def write_index(folder: str, tensors: dict, values: dict) -> None:
     """Renaming the new index into place is the one step at which a save takes effect."""
-    path = os.path.join(folder, INDEX)
-    with open(path + ".tmp", "w", encoding="utf-8") as file:
+    draft = os.path.join(folder, INDEX_DRAFT)
+    with open(draft, "w", encoding="utf-8") as file:
         file.write(json.dumps({"format": NAME, "version": VERSION, "tensors": tensors, "values": values}) + "\n")
         file.flush()
         os.fsync(file.fileno())
-    os.replace(path + ".tmp", path)
+    os.replace(draft, os.path.join(folder, INDEX))
+    sync_folder(folder or ".")
 
 
 def read_index(folder: str) -> dict:

@@ -6,6 +6,7 @@ import os
 import weft
 from weft.distributed._shards import local_box, local_of, settled
 from weft.distributed.checkpoint import _format
+from weft.distributed.checkpoint._team import CheckpointException
 from weft.distributed.checkpoint._tree import Tree, lists_parameters
 
 
@@ -16,8 +17,12 @@ def save(state: dict, folder: str, team: Team) -> None:
     # Every rank comes to the same plan, so a disagreement that it finds is an error on all of them.
     plan = {}
     team.run(action, lambda: plan.update(_plan([offer["tensors"] for offer in offers], generation)))
-    checksums = team.run(action, lambda: _write_share(held, plan, folder, _format.shard_name(generation, team.rank)))
-    team.run_on_first(action, lambda: _commit(folder, plan, [offer["values"] for offer in offers], checksums, generation))
+    try:
+        checksums = team.run(action, lambda: _write_share(held, plan, folder, _format.shard_name(generation, team.rank)))
+        team.run_on_first(action, lambda: _commit(folder, plan, [offer["values"] for offer in offers], checksums, generation))
+    except CheckpointException:
+        team.run_on_first(action, lambda: _remove_failed_saves(folder))
+        raise
 
 
 def _offer(state: dict, held: dict) -> dict:
@@ -37,7 +42,26 @@ def _offer(state: dict, held: dict) -> dict:
 
 def _next_generation(folder: str) -> int:
     os.makedirs(folder, exist_ok=True)
-    return 1 + max([_format.generation_of(name) or 0 for name in os.listdir(folder)], default=0)
+    generation = 1 + max([_format.generation_of(name) or 0 for name in os.listdir(folder)], default=0)
+    _remove_failed_saves(folder)
+    return generation
+
+
+def _remove_failed_saves(folder: str) -> None:
+    """What they left would otherwise keep a full disk full."""
+    try:
+        has_index = os.path.exists(os.path.join(folder, _format.INDEX))
+        tensors = _format.read_index(folder)["tensors"] if has_index else {}
+        _remove_all_but(folder, {_format.generation_of(chunk["file"]) for entry in tensors.values() for chunk in entry["chunks"]})
+    except (OSError, ValueError):
+        pass  # Where the index cannot be read, any shard may be one of its own.
+
+
+def _remove_all_but(folder: str, generations: set[int]) -> None:
+    for name in os.listdir(folder):
+        is_draft = name == _format.INDEX_DRAFT or (name.startswith(".weft-") and name.endswith(".tmp"))
+        if is_draft or _format.generation_of(name) not in (None, *generations):
+            os.remove(os.path.join(folder, name))
 
 
 def _plan(offers: list[dict], generation: int) -> dict:
@@ -73,11 +97,7 @@ def _commit(folder: str, tensors: dict, offered_values: list[dict], checksums: l
         if sums and not os.path.exists(os.path.join(folder, name)):
             raise FileNotFoundError(f"rank 0 cannot see '{name}': the folder must be on a file system that all ranks share")
     _format.write_index(folder, tensors, _merge_values(offered_values))
-    for name in os.listdir(folder):
-        # A save that was killed leaves `weft.save`'s temporary file.
-        is_leftover = name.startswith(".weft-") and name.endswith(".tmp")
-        if is_leftover or _format.generation_of(name) not in (None, generation):
-            os.remove(os.path.join(folder, name))
+    _remove_all_but(folder, {generation})
 
 
 def _merge_values(offers: list[dict]) -> dict:
