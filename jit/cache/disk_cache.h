@@ -1,6 +1,7 @@
 // Object files kept between processes. docs/jit.md gives the format.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -16,14 +17,20 @@ class DiskCache {
  public:
   // WEFT_CACHE_DIR, or "weft" in the user's cache folder. Empty if there is none.
   static std::filesystem::path default_root();
+  // WEFT_CACHE_LIMIT_MB in bytes, or 512 MiB. Throws if the variable is not a whole number.
+  static uint64_t default_limit();
 
   // Its files are run as code, so a folder that another user owns or may write to is not used.
-  explicit DiskCache(const std::filesystem::path& root);
+  explicit DiskCache(const std::filesystem::path& root, uint64_t limit = default_limit());
 
   std::optional<std::string> read(const std::string& key) const;
   void write(const std::string& key, std::string_view object) const;
 
  private:
+  void note_growth(uint64_t bytes) const;
+  void evict() const;
+
+  uint64_t limit_;
   std::filesystem::path folder_;  // empty where it cannot be used
 };
 

@@ -26,7 +26,7 @@ TEST_F(DiskCacheTest, ReturnsWhatItWasGivenAndLeavesNoDraft) {
   EXPECT_EQ(cache_.read("key"), std::nullopt);
   cache_.write("key", object);
   EXPECT_EQ(DiskCache(root_).read("key"), object);
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 2);  // with the count of growth
   EXPECT_EQ(fs::status(folder_).permissions(), fs::perms::owner_all);
 }
 
@@ -49,6 +49,23 @@ TEST_F(DiskCacheTest, IgnoresAFolderThatOthersMayWriteTo) {
   cache_.write("key", "abc");
   fs::permissions(folder_, fs::perms::others_write, fs::perm_options::add);
   EXPECT_EQ(DiskCache(root_).read("key"), std::nullopt);
+}
+
+TEST_F(DiskCacheTest, EvictsTheLeastRecentlyUsed) {
+  constexpr int kFilesThatFit = 32;
+  const std::string object(3000, 'x');
+  const DiskCache cache(root_, uint64_t{4096} * kFilesThatFit);
+  cache.write("favourite", object);
+  for (int i = 0; i < 100; ++i) {
+    // The clock of files is too coarse to tell these apart.
+    for (const auto& file : fs::directory_iterator(folder_))
+      fs::last_write_time(file, file.last_write_time() - std::chrono::seconds(1));
+    ASSERT_EQ(cache.read("favourite"), object);
+    cache.write(std::to_string(i), object);
+    ASSERT_LE(std::distance(fs::directory_iterator(folder_), {}), kFilesThatFit);
+  }
+  for (int i = 0; i < 100 - kFilesThatFit; ++i) EXPECT_EQ(cache.read(std::to_string(i)), std::nullopt);
+  for (int i = 75; i < 100; ++i) EXPECT_EQ(cache.read(std::to_string(i)), object);
 }
 
 TEST_F(DiskCacheTest, DoesWithoutARootThatCannotBeMade) {
