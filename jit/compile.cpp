@@ -14,6 +14,7 @@
 #include "jit/inspector.h"
 #include "jit/ordering/order.h"
 #include "jit/planning/lower.h"
+#include "runtime/core/interrupts.h"
 #include "runtime/plan/executor.h"
 
 namespace weft::jit {
@@ -101,8 +102,10 @@ std::unique_ptr<CompiledGraph> compile(ir::Graph& graph, const CompileOptions& o
   // The trace is over, and nothing that is computed from here on is the program's.
   graph.pool->listener = nullptr;
   optimize(graph);
+  runtime::interruption_point();
   const std::vector<Step> steps = order_steps(fuse(graph), graph);
   for (const Step& step : steps) debug("steps", "step", [&] { return to_string(step); });
+  runtime::interruption_point();
   Lowered lowered = lower(graph, steps, options.verify);
   for (const std::string& text : lowered.kernel_texts) debug("llvm", "kernel", [&] { return text; });
   lowered.plan.kernels = obtain_kernels(lowered.kernel_texts);

@@ -9,6 +9,7 @@
 #include "frontend/tensors/tensor_recorder.h"
 #include "lang/values/collector.h"
 #include "lang/values/errors.h"
+#include "runtime/core/interrupts.h"
 #include "runtime/cuda/gpu.h"
 
 namespace weft::frontend {
@@ -45,12 +46,16 @@ int64_t byte_count(const Sizes& sizes, DType dtype) {
 // A cycle of a few objects can hold gigabytes, which the collector cannot see by counting objects.
 runtime::Memory take_memory(size_t bytes, Device device) {
   constexpr size_t kSlack = size_t{256} << 20;
+  constexpr size_t kUndecided = 0;
   static size_t next_collection = kSlack;
   runtime::Memory memory = runtime::Memory::allocate(bytes, device);
   const size_t in_use = runtime::allocated_bytes();
-  if (in_use > next_collection) {
+  if (next_collection == kUndecided) {
+    // Only once the garbage is gone, or each collection would leave room for more of it.
+    if (!lang::Collector::is_due()) next_collection = in_use + in_use / 2 + kSlack;
+  } else if (in_use > next_collection) {
     lang::Collector::request();
-    next_collection = in_use + in_use / 2 + kSlack;
+    next_collection = kUndecided;
   }
   return memory;
 }
@@ -81,6 +86,13 @@ runtime::View view_of(const Geometry& geometry) {
   return view;
 }
 
+// Their work grows faster than their operands. They fill new memory only, so Ctrl-C may drop them.
+bool can_take_long(runtime::Primitive primitive) {
+  using enum runtime::Primitive;
+  return primitive == Matmul || primitive == GroupedMatmul || primitive == GroupedOuter || primitive == Attention ||
+         primitive == AttentionBackward;
+}
+
 void compute(const Operation& operation, std::span<const Operand> operands, std::span<const runtime::View> outputs) {
   absl::InlinedVector<runtime::View, 3> inputs;
   absl::InlinedVector<int64_t, 4> numbers(operands.size());
@@ -94,7 +106,10 @@ void compute(const Operation& operation, std::span<const Operand> operands, std:
       runtime::store_int(view.data, view.dtype, operand.number.slot().integer);
     }
   }
-  watcher == nullptr ? runtime::run_primitive(operation, inputs, outputs) : watcher->run_primitive(operation, inputs, outputs);
+  const auto run = [&] {
+    watcher == nullptr ? runtime::run_primitive(operation, inputs, outputs) : watcher->run_primitive(operation, inputs, outputs);
+  };
+  can_take_long(operation.primitive) ? runtime::run_interruptibly(run) : run();
 }
 
 ir::Operand traced_operand(const Operand& operand) {

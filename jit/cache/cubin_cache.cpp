@@ -12,6 +12,7 @@
 #include "jit/cuda/device_code.h"
 #include "jit/cuda/nvrtc.h"
 #include "jit/debug.h"
+#include "runtime/core/interrupts.h"
 #include "runtime/core/threads.h"
 
 namespace weft::jit {
@@ -23,6 +24,7 @@ std::string find_or_compile(const std::string& program, int architecture) {
   const std::string source = self_contained(program);
   const std::string key = digest_of(fmt::format("NVRTC {} sm_{}\n{}", nvrtc_version(), architecture, source));
   if (std::optional<std::string> stored = disk.read(key)) return std::move(*stored);
+  runtime::interruption_point();
   std::string cubin = compile_with_nvrtc(source, architecture);
   disk.write(key, cubin);
   return cubin;

@@ -9,6 +9,7 @@
 
 #include "jit/cache/disk_cache.h"
 #include "jit/cpu/llvm.h"
+#include "runtime/core/interrupts.h"
 #include "runtime/core/threads.h"
 
 namespace weft::jit {
@@ -34,6 +35,7 @@ void find_object(Missing& kernel) {
     kernel.object = std::move(*stored);
     return;
   }
+  runtime::interruption_point();
   kernel.object = compile_to_object(*kernel.text, kernel.name(), runtime::vector_level());
   disk.write(kernel.key, kernel.object);
 }

@@ -23,8 +23,10 @@ class Lowering {
   Lowered run(std::span<const Step> steps) {
     // Nothing is taken back once a collective has started.
     auto checks_left = std::ranges::count_if(steps.begin(), std::ranges::find_if(steps, &Step::is_start), &Step::is_check);
+    size_t& first_lasting = builder_.plan.first_lasting_step = SIZE_MAX;
     for (const Step& step : steps) {
       const std::vector<const ir::Node*> overwrites = stores_into_inputs(step);
+      if (!overwrites.empty() || step.is_start()) first_lasting = std::min(first_lasting, builder_.plan.steps.size());
       if (confirmation_.is_due_before(step, verify_ || (checks_left <= 0 && !overwrites.empty()))) confirm();
       if (checks_left > 0) std::ranges::for_each(overwrites, [&](const ir::Node* node) { back_up(*node); });
       lower_step(step);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/core/interrupts.h"
 #include "runtime/core/threads.h"
 
 namespace weft::runtime::plan {
@@ -9,6 +10,8 @@ namespace {
 
 // Elements times their cost: a few microseconds, below which waking a thread does not pay.
 constexpr int64_t kLeastTaskWork = 160'000;
+// Some tens of milliseconds, after which a kernel looks for a Ctrl-C.
+constexpr int64_t kMostUnbrokenWork = 1'000'000'000;
 
 void* thread_scratch(int64_t bytes) {
   if (bytes == 0) return nullptr;
@@ -28,6 +31,7 @@ void launch_on_cpu(KernelFunction kernel, const Launch& launch, const Frame& fra
   const int64_t chunks = frame.integer(launch.chunks);
   const int64_t scratch_bytes = frame.integer(launch.scratch_bytes);
   const auto run_rows = [&](int64_t begin, int64_t end, int64_t chunk) {
+    interruption_point();
     kernel(arguments, begin, end, chunk, thread_scratch(scratch_bytes));
   };
   const int64_t row_work = std::clamp<int64_t>(frame.integer(launch.row_length), 1, kLeastTaskWork) * launch.element_cost;
@@ -37,7 +41,11 @@ void launch_on_cpu(KernelFunction kernel, const Launch& launch, const Frame& fra
   } else if (chunks == 1 || rows == 1 || (rows < kLeastTaskWork && rows * row_work < 2 * kLeastTaskWork)) {
     if (rows > 0 || chunks == 1) run_rows(0, rows, 0);
   } else {
-    parallel_for(rows, 1 + (kLeastTaskWork / row_work), [&](int64_t begin, int64_t end) { run_rows(begin, end, 0); });
+    parallel_for(rows, 1 + (kLeastTaskWork / row_work), [&](int64_t begin, int64_t end) {
+      const int64_t stretch =
+          1 + (kMostUnbrokenWork / launch.element_cost / std::max<int64_t>(frame.integer(launch.row_length), 1));
+      for (int64_t row = begin; row < end; row += stretch) run_rows(row, std::min(row + stretch, end), 0);
+    });
   }
 }
 

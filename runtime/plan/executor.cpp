@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "runtime/core/interrupts.h"
 #include "runtime/cuda/host_copy.h"
 #include "runtime/cuda/primitives.h"
 #include "runtime/plan/compare.h"
@@ -84,7 +85,7 @@ bool Executor::run(std::span<std::byte* const> inputs, std::span<const ScalarSlo
   failure_.index.reset();
   bool succeeded = false;
   try {
-    succeeded = run_steps(outputs);
+    run_interruptibly([&] { succeeded = run_steps(outputs); });
   } catch (const CheckFailure& failure) {
     failure_.index = failure.index;
   } catch (...) {
@@ -108,6 +109,8 @@ bool Executor::run(std::span<std::byte* const> inputs, std::span<const ScalarSlo
 bool Executor::run_steps(std::span<Memory> outputs) {
   using Clock = Observer::Clock;
   for (step_ = 0; step_ < plan_.steps.size(); ++step_) {
+    if (step_ == plan_.first_lasting_step) point_of_no_return();
+    interruption_point();
     const Step& step = plan_.steps[step_];
     const auto start = observer_ == nullptr ? Clock::time_point() : Clock::now();
     if (!prepare_memory(step, outputs) || !take_step(step)) return false;

@@ -178,6 +178,8 @@ struct Plan {
   std::vector<std::string> programs;  // see runtime/cuda/programs.h
   std::vector<Step> steps;
   std::vector<Undo> undos;  // in the order in which they must run
+  // No earlier step stores into an input or communicates, so until this one Ctrl-C may drop a run.
+  size_t first_lasting_step = 0;
 };
 
 }  // namespace weft::runtime::plan

@@ -12,6 +12,7 @@
 #include "lang/values/collector.h"
 #include "lang/values/protocols.h"
 #include "lang/vm/generator.h"
+#include "runtime/core/interrupts.h"
 
 namespace weft::frontend {
 namespace {
@@ -62,7 +63,7 @@ void complete(Piece& piece, ir::Graph& graph, Inputs& inputs, const jit::Compile
   piece.guards = inputs.take_guards();
   if (graph.nodes.empty()) return;
   const Watched compiling(Watcher::Phase::Compiling);
-  piece.graph = jit::compile(graph, options);
+  runtime::run_interruptibly([&] { piece.graph = jit::compile(graph, options); });
 }
 
 // The exception may hold symbols, which mean nothing once its trace has ended.

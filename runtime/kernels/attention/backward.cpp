@@ -1,6 +1,7 @@
 // Attention's backward pass. It computes each block of probabilities again, from the log-sum-exp that the forward pass kept.
 #include <algorithm>
 
+#include "runtime/core/interrupts.h"
 #include "runtime/core/threads.h"
 #include "runtime/kernels/attention/problem.h"
 #include "runtime/kernels/kernels.h"
@@ -112,6 +113,7 @@ class Backward {
     const bool direct = q_gradient.has_dense_rows_of(DType::Float32);
     const Matrix q_sums = direct ? q_gradient : spare_rows_.from();
     const int64_t seen = problem_.keys_seen_by(place.first_query + place.queries);
+    interruption_point();
     for (int64_t key = 0; key < seen; key += kChunkKeys) {
       const Scores probabilities = probabilities_.compute(place, key, queries_.from(), key_panels_, fetches);
       const Scores slopes = score_gradients_.shape_of(place, key);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/core/interrupts.h"
 #include "runtime/core/threads.h"
 #include "runtime/kernels/attention/problem.h"
 #include "runtime/kernels/kernels.h"
@@ -44,6 +45,7 @@ class Forward {
 
     Fetches* const fetches = look_ahead(place, next);
     const int64_t seen = problem_.keys_seen_by(place.first_query + place.queries);
+    interruption_point();
     for (int64_t key = 0; key < seen; key += kChunkKeys) add_chunk(place, key, fetches);
     store_out(place);
     store_lse(place);

@@ -1,6 +1,7 @@
 // Runs a product's passes, blocks and groups. Each thread packs for itself, so there is nothing to wait for.
 #include <algorithm>
 
+#include "runtime/core/interrupts.h"
 #include "runtime/kernels/loops/scratch.h"
 #include "runtime/kernels/loops/target.h"
 #include "runtime/kernels/products/blocking.h"
@@ -66,6 +67,7 @@ class Passes {
       const Turn turn{row == 0, row + block.rows == pass.rows};
       row += block.rows;
       const Product next = turn.is_last ? (next_pass.rows > 0 ? block_from(next_pass, 0) : next_pass) : block_from(pass, row);
+      interruption_point();
       run_block(block, turn, next);
       block = next;
     }

@@ -1,6 +1,7 @@
 // Products with few rows, such as decoding one token: b is read once, in the order it lies in, and never packed.
 #include <algorithm>
 
+#include "runtime/core/interrupts.h"
 #include "runtime/kernels/loops/scratch.h"
 #include "runtime/kernels/products/product.h"
 
@@ -80,6 +81,7 @@ void multiply_strip(const ProductKernels& kernels, bool by_columns, const Produc
 void multiply_in_strips(const ProductKernels& kernels, const Product& product, bool by_columns) {
   for (int64_t row = 0; row < product.rows; row += kStripRows) {
     for (int64_t column = 0; column < product.columns; column += kWidth) {
+      interruption_point();
       multiply_strip(
           kernels, by_columns,
           product.part(row, column, std::min(kStripRows, product.rows - row), std::min(kWidth, product.columns - column)));
