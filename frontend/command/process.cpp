@@ -1,11 +1,17 @@
 #include "frontend/command/process.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <string_view>
 
+#include "lang/builtins/files/overwriting.h"
 #include "lang/vm/safe_points.h"
+#include "runtime/core/interrupts.h"
+#include "runtime/files/mappings.h"
 
 namespace weft {
 namespace {
@@ -19,7 +25,28 @@ void enlarge_stack() {
   setrlimit(RLIMIT_STACK, &limit);
 }
 
+// A closed one would be taken by the next file opened, and what is printed would land in that file.
+void fill_standard_descriptors() {
+  for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; ++descriptor) {
+    if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+void explain_bus_errors() {
+  struct sigaction action{};
+  // On return the access fails again, and ends the process as usual.
+  action.sa_flags = SA_RESETHAND | SA_SIGINFO;
+  action.sa_sigaction = [](int number, siginfo_t* cause, void*) {
+    constexpr std::string_view kText =
+        "weft: a mapped file was cut short, or cannot be read. While the tensors of weft.load or weft.from_file are in use, "
+        "replace their file by renaming, not by writing over it\n";
+    if (cause->si_code != BUS_ADRERR || write(STDERR_FILENO, kText.data(), kText.size()) < 0) std::raise(number);
+  };
+  sigaction(SIGBUS, &action, nullptr);
+}
+
 void handle_signals() {
+  explain_bus_errors();
   // A write to a closed pipe then fails, and becomes BrokenPipeError.
   std::signal(SIGPIPE, SIG_IGN);
   // So does a write past the limit on file sizes, and a save can then clean up after itself.
@@ -27,7 +54,11 @@ void handle_signals() {
   // Without SA_RESTART, so that Ctrl-C also ends a read or a sleep. A job started in the background goes on ignoring it.
   struct sigaction action{};
   if (sigaction(SIGINT, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) return;
-  action.sa_handler = [](int) { lang::request_interrupt(); };
+  runtime::raise_pending_interrupt = lang::check_interrupt;
+  action.sa_handler = [](int) {
+    lang::request_interrupt();
+    runtime::was_interrupted = true;
+  };
   action.sa_flags = 0;
   sigaction(SIGINT, &action, nullptr);
 }
@@ -35,6 +66,8 @@ void handle_signals() {
 }  // namespace
 
 void prepare_process() {
+  fill_standard_descriptors();
+  lang::before_overwriting = runtime::detach_mappings;
   enlarge_stack();
   handle_signals();
 }

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "runtime/files/mappings.h"
 #include "runtime/safetensors/header.h"
 
 namespace weft::runtime {
@@ -31,6 +32,8 @@ std::string_view header_text(std::string_view bytes, const std::string& path) {
                     "safetensors.torch.save_file",
                     path));
   }
+  if (bytes.starts_with("version https://git-lfs"))
+    throw_damaged(path, "it is a Git LFS pointer; `git lfs pull` fetches the data");
   if (bytes.size() < kLengthBytes) throw_damaged(path, fmt::format("it is truncated, with only {} bytes", bytes.size()));
   if (length > kLongestHeader)
     throw_damaged(path, fmt::format("it claims a header of {} bytes, so it is another kind of file", length));
@@ -69,12 +72,7 @@ Memory memory_of(const HeaderEntry& entry, const std::shared_ptr<Memory>& mappin
   return copy;
 }
 
-}  // namespace
-
-SafetensorsFile read_safetensors(const std::string& path) { return read_safetensors(Memory::map_file(path), path); }
-
-SafetensorsFile read_safetensors(Memory contents, const std::string& path) {
-  const auto mapping = std::make_shared<Memory>(std::move(contents));
+SafetensorsFile read_contents(const std::shared_ptr<Memory>& mapping, const std::string& path) {
   const std::string_view text = header_text({reinterpret_cast<const char*>(mapping->data()), mapping->size()}, path);
   Header header = parse_header(text, path);
   std::sort(header.entries.begin(), header.entries.end(), [](const HeaderEntry& a, const HeaderEntry& b) {
@@ -88,6 +86,14 @@ SafetensorsFile read_safetensors(Memory contents, const std::string& path) {
     file.tensors.push_back({entry.name, entry.dtype, entry.sizes, memory_of(entry, mapping, data_start, path)});
   }
   return file;
+}
+
+}  // namespace
+
+SafetensorsFile read_safetensors(const std::string& path) { return read_contents(map_until_written(path), path); }
+
+SafetensorsFile read_safetensors(Memory contents, const std::string& path) {
+  return read_contents(std::make_shared<Memory>(std::move(contents)), path);
 }
 
 }  // namespace weft::runtime

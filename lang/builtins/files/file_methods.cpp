@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "lang/builtins/files/file.h"
+#include "lang/builtins/files/overwriting.h"
 #include "lang/builtins/text/characters.h"
 #include "lang/builtins/text/parts.h"
 #include "lang/values/errors.h"
@@ -68,6 +69,7 @@ Value open_file(const Arguments& arguments) {
   const std::string path = system_path(arguments[kFile]);
   const std::string shown_path = decode_text(path, kSystemCodec);
   const int flags = open_flags(settings);
+  if (settings.writable && before_overwriting != nullptr) before_overwriting(path);
   const int descriptor = ::open(path.c_str(), flags, 0666);
   if (descriptor < 0) raise_os_error(errno, shown_path);
   auto stream = std::make_shared<Stream>(descriptor, shown_path, true);
