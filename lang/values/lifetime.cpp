@@ -1,6 +1,9 @@
 // How objects are allocated and freed: free lists, reference counts, and the collector for cycles.
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cstdlib>
+#include <new>
 #include <vector>
 
 #include "lang/values/class.h"
@@ -40,6 +43,20 @@ int destruction_depth = 0;
 
 constexpr size_t kLeastGrowth = 25000;
 size_t next_collection_at = kLeastGrowth;
+
+// When many small objects have used up all memory, raising and reporting the MemoryError needs some too.
+constexpr size_t kReserveBytes = size_t{8} << 20;
+std::atomic<void*> reserve = nullptr;
+
+void keep_reserve() {
+  if (reserve != nullptr) return;
+  reserve = std::malloc(kReserveBytes);
+  std::set_new_handler([] {
+    // Where only one huge request failed, a new reserve takes the old one's place.
+    std::free(reserve.exchange(std::malloc(kReserveBytes)));
+    throw std::bad_alloc();
+  });
+}
 
 bool can_be_in_cycle(Kind kind) {
   return kind != Kind::Str && kind != Kind::Bytes && kind != Kind::Native && kind != Kind::Code && kind != Kind::Range;
@@ -106,6 +123,11 @@ void Object::destroy(Object* object) {
 
 void Collector::track(Object& object) {
   if (vacancies.empty()) {
+    // A destructor cannot fail, so the place that it gives up must fit in the list.
+    if (vacancies.capacity() <= tracked.size()) {
+      keep_reserve();
+      vacancies.reserve(2 * tracked.size() + 1);
+    }
     tracked.push_back(&object);
     object.collector_index_ = static_cast<uint32_t>(tracked.size());
     if (tracked.size() >= next_collection_at) due_ = true;
@@ -131,6 +153,10 @@ size_t Collector::collect() {
     for (size_t i = 0; i < tracked.size(); ++i) tracked[i]->collector_index_ = static_cast<uint32_t>(i + 1);
   };
   close_up();
+  keep_reserve();
+  // Put off already, in case there is no memory for the tables below.
+  next_collection_at = 2 * tracked.size();
+  due_ = false;
 
   // Both are indexed by `collector_index_`, so element 0 absorbs the untracked objects.
   std::vector<uint32_t> inner_references(tracked.size() + 1);
