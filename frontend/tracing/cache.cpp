@@ -14,6 +14,10 @@ namespace {
 using lang::FrameImages;
 using lang::RunOutcome;
 
+// A break inside a recursion stands at another call stack each time, and each of those would be traced and kept.
+constexpr size_t kMostPlaces = 1000;
+constexpr size_t kDeepestPlace = 200;
+
 const Value& strictness() { return modes().raw_fields()[Modes::kStrict]; }
 
 RunOutcome take_steps(FrameImages frames, uint64_t count) {
@@ -78,18 +82,31 @@ class Cache::Call {
   }
 
  private:
-  Place& place_of(const FrameImages& frames) const {
+  // Null where there is no room for another.
+  Place* place_of(const FrameImages& frames) const {
     PlaceKey key;
     for (const lang::FrameImage& frame : frames) {
       key.push_back(frame.slots[0].as<lang::Function>().raw_fields()[lang::Function::kCode].bits());
       key.push_back(uint64_t{frame.position} << 32 | frame.slots.size() << 8 | frame.state);
     }
-    return (*places_)[key];
+    if (const auto found = places_->find(key); found != places_->end()) return &found->second;
+    const bool has_room = places_->size() < kMostPlaces && frames.size() <= kDeepestPlace;
+    return has_room || !strictness().is_none() ? &(*places_)[key] : nullptr;
+  }
+
+  static RunOutcome give_up_on_recursion(FrameImages frames) {
+    if (watcher != nullptr) {
+      watcher->note_fallback("breaks came at too many different call stacks", "move the break out of the recursion",
+                             lang::current_user_place());
+    }
+    return interpret_to_end(std::move(frames));
   }
 
   // Runs one piece, and the step that it broke at.
   RunOutcome advance(FrameImages frames) {
-    Place& place = place_of(frames);
+    Place* known = place_of(frames);
+    if (known == nullptr) return give_up_on_recursion(std::move(frames));
+    Place& place = *known;
     if (const std::shared_ptr<Piece>* piece = find_piece(place, frames)) return run_piece(*piece, std::move(frames));
     if (std::shared_ptr<Piece> piece = trace_if_needed(place, frames)) return run_piece(std::move(piece), std::move(frames));
     if (place.idle && strictness().is_none()) return interpret_like(place.idle, std::move(frames));
