@@ -7,14 +7,14 @@ from weft._native import Tensor, _accumulate_hooks, _edge, _hooks
 
 
 class HookHandle:
-    """The key of one entry in a table of hooks."""
+    """One entry in a table of hooks. As its key, the handle would close a cycle that kept the hook's tensors alive."""
 
     def __init__(self, table: dict, entry: Any) -> None:
-        self._table = table
-        table[self] = entry
+        self._table, self._key = table, object()
+        table[self._key] = entry
 
     def remove(self) -> None:
-        self._table.pop(self, None)
+        self._table.pop(self._key, None)
 
     def __enter__(self) -> "HookHandle":
         return self

@@ -73,10 +73,14 @@ def load(module: Module, state_dict: dict, strict: bool, assign: bool) -> Incomp
 def _load_tree(module: Module, state: dict, prefix: str, assign: bool, report: IncompatibleKeys, errors: list) -> None:
     metadata = {"assign_to_params_buffers": True} if assign else {}
     module._load_from_state_dict(state, prefix, metadata, True, report.missing_keys, report.unexpected_keys, errors)
+    # Sorted once, so that a module of many children does not search all keys for each.
+    keys_by_child = {}
+    for key in state if module._modules else ():
+        keys_by_child.setdefault(key[len(prefix) :].partition(".")[0], []).append(key)
     for name, child in module._modules.items():
         if child is not None:
             path = f"{prefix}{name}."
-            part = {key: value for key, value in state.items() if key.startswith(path)}
+            part = {key: state[key] for key in keys_by_child.get(name.partition(".")[0], ()) if key.startswith(path)}
             _load_tree(child, part, path, assign, report, errors)
     for hook in list(module._load_state_dict_post_hooks.values()):
         hook(module, report)
