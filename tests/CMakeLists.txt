@@ -41,6 +41,8 @@ add_subdirectory(cuda)
 add_subdirectory(explain)
 add_subdirectory(export)
 
+add_subdirectory(guarantees)
+
 # One test for each folder of conformance/ that holds cases.
 file(GLOB subjects RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS conformance/*)
 foreach(subject IN LISTS subjects)
