@@ -36,12 +36,12 @@ print(weft.stats(step).kernels)
 
 
 class Runtime(unittest.TestCase):
-    def run_script(self, source, *arguments, options=("--device", "cuda"), **variables):
+    def run_script(self, source, *arguments, options=("--device", "cuda"), loader=(), **variables):
         """Returns the finished process, and what the doubles counted."""
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (folder / "main.dsl").write_text(source)
         environment = os.environ | {"WEFT_DOUBLE_LOG": str(folder)} | variables
-        command = [WEFT, "run", *options, "main.dsl", *arguments]
+        command = [*loader, WEFT, "run", *options, "main.dsl", *arguments]
         done = subprocess.run(command, cwd=folder, env=environment, text=True, capture_output=True, timeout=300)
         lines = [line.split() for log in folder.glob("*.counts") for line in log.read_text().splitlines()]
         return done, Counter({name: int(count) for name, count in lines})
@@ -83,6 +83,12 @@ class Runtime(unittest.TestCase):
         self.assertEqual(stored[0], stored[1])
         self.assertEqual(len(stored[2]), 2 * len(stored[0]))
         self.assertGreater(len(stored[0]), 0)
+
+    def test_a_toolkit_off_the_loaders_path_compiles(self):
+        cache = self.enterContext(tempfile.TemporaryDirectory())
+        loader = ["/lib64/ld-linux-x86-64.so.2", "--inhibit-cache"]
+        done, _ = self.run_script("import weft\nprint(weft.arange(3).tolist())", loader=loader, WEFT_CACHE_DIR=cache)
+        self.assertEqual(done.stdout, "[0, 1, 2]\n", done.stderr)
 
     def test_a_script_for_the_cpu_leaves_the_driver_alone(self):
         done, counts = self.run_script("import weft\nprint(weft.ones(2).sum().item())", options=())

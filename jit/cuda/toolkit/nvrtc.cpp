@@ -27,6 +27,17 @@ struct Nvrtc {
   WEFT_LOADED(nvrtcGetProgramLog);
   WEFT_LOADED(nvrtcGetCUBINSize);
   WEFT_LOADED(nvrtcGetCUBIN);
+
+  std::string version;
+
+  Nvrtc() {
+    int major = 0;
+    int minor = 0;
+    if (nvrtcVersion(&major, &minor) != NVRTC_SUCCESS) throw CudaError("NVRTC does not tell its version");
+    version = fmt::format("{}.{}", major, minor);
+    // NVRTC looks for this on the loader's path alone.
+    library.load_neighbour("libnvrtc-builtins.so." + version);
+  }
 };
 
 const Nvrtc& nvrtc() {
@@ -49,12 +60,7 @@ std::string fetch(nvrtcProgram program, Size size_of, Get get) {
 
 }  // namespace
 
-std::string nvrtc_version() {
-  int major = 0;
-  int minor = 0;
-  check(nvrtc().nvrtcVersion(&major, &minor));
-  return fmt::format("{}.{}", major, minor);
-}
+std::string nvrtc_version() { return nvrtc().version; }
 
 std::string compile_with_nvrtc(const std::string& source, int architecture) {
   nvrtcProgram program = nullptr;

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <array>
+#include <climits>
 #include <cstdlib>
 
 #include "runtime/cuda/gpu.h"
@@ -14,9 +16,17 @@ SharedLibrary::SharedLibrary(const std::string& file, const std::string& what) :
   if (handle_ != nullptr) return;
   const std::string cause = dlerror();
   for (const char* root : std::initializer_list<const char*>{std::getenv("CUDA_HOME"), "/usr/local/cuda"}) {
-    if (root != nullptr && handle_ == nullptr) handle_ = dlopen(fmt::format("{}/lib64/{}", root, file).c_str(), RTLD_NOW);
+    // conda and pip have the second.
+    for (const char* folder : {"lib64", "lib"}) {
+      if (root != nullptr && handle_ == nullptr) handle_ = dlopen(fmt::format("{}/{}/{}", root, folder, file).c_str(), RTLD_NOW);
+    }
   }
   if (handle_ == nullptr) throw CudaError(fmt::format("{} is missing ({})", what, cause));
+}
+
+void SharedLibrary::load_neighbour(const std::string& file) const {
+  std::array<char, PATH_MAX> folder{};
+  if (dlinfo(handle_, RTLD_DI_ORIGIN, folder.data()) == 0) dlopen(fmt::format("{}/{}", folder.data(), file).c_str(), RTLD_NOW);
 }
 
 void* SharedLibrary::address_of(const char* symbol) const {

@@ -22,6 +22,9 @@ class SharedLibrary {
     return reinterpret_cast<Function>(address_of(symbol));
   }
 
+  // Loads a file from this library's own folder, if it is there. This library then finds it by name, whatever the loader's path.
+  void load_neighbour(const std::string& file) const;
+
  private:
   void* address_of(const char* symbol) const;
 
