@@ -113,7 +113,10 @@ bool Executor::run_steps(std::span<Memory> outputs) {
     interruption_point();
     const Step& step = plan_.steps[step_];
     const auto start = observer_ == nullptr ? Clock::time_point() : Clock::now();
-    if (!prepare_memory(step, outputs) || !take_step(step)) return false;
+    if (!prepare_memory(step, outputs) || !take_step(step)) {
+      flush();
+      return false;
+    }
     // No step that is held back may lose its memory.
     if (!step.releases.empty()) flush();
     for (const BlockId id : step.releases) allocations_[id] = Memory();
@@ -175,7 +178,12 @@ void Executor::flush() {
 }
 
 void Executor::abandon() {
-  flush();
+  // Steps that were held back may run out of memory too, and then the run has ended at the first that did.
+  try {
+    flush();
+  } catch (const OutOfMemory&) {
+    step_ = queue_.unfinished;
+  }
   // First, since they use the memory.
   for (std::unique_ptr<Transfer>& transfer : transfers_) transfer.reset();
   // A check that is still under way came first, and must not be taken for a later run's.

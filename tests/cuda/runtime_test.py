@@ -72,6 +72,16 @@ class Runtime(unittest.TestCase):
         _, counts = self.later_steps(source)
         self.assertEqual((counts["matmuls"], counts["synchronizations"], counts["allocations"]), (10, 0, 0))
 
+    def test_a_graph_that_runs_out_of_memory_twice_leaves_no_failed_check_behind(self):
+        # Neither the sort's scratch memory nor the result fits.
+        source = (
+            "import weft\ntable, keys = weft.ones(4, 4), weft.zeros(1 << 20, dtype=weft.float64)\n"
+            "step = weft.compile(lambda ids: (table[ids], keys.argsort().expand(64, -1) + 1), fullgraph=True)\n"
+            "try:\n    step(weft.tensor([9]))\nexcept MemoryError:\n    print(table[weft.tensor([1])].sum().item())\n"
+        )
+        done, _ = self.run_script(source, WEFT_DOUBLE_MEMORY_MIB="32")
+        self.assertEqual(done.stdout, "4.0\n", done.stderr)
+
     def test_cubins_are_kept_on_disk_for_each_architecture(self):
         cache = Path(self.enterContext(tempfile.TemporaryDirectory()))
         source = "import weft\nprint(weft.compile(lambda x: x.sum(1) * 2)(weft.ones(2, 3)).tolist())"
