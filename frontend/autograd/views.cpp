@@ -7,6 +7,7 @@
 #include "frontend/ops/pointwise.h"
 #include "frontend/ops/reductions.h"
 #include "frontend/ops/shapes.h"
+#include "frontend/ops/shapes/strided.h"
 #include "frontend/tensors/execute.h"
 #include "frontend/tensors/modes.h"
 #include "frontend/tensors/tensor_recorder.h"
@@ -32,6 +33,19 @@ bool repeats_elements(const Layout& layout) {
     if (layout.strides[dim].same(0) && ir::decide(layout.sizes[dim] > 1 && element_count(layout.sizes) > 0)) return true;
   }
   return false;
+}
+
+// False where each dimension steps over all that lie inside it, as in any slice. Windows from `unfold` do not.
+bool may_overlap(const Layout& layout) {
+  const DimensionList order = ir::stride_order(layout);
+  Condition is_nested = true;
+  Size extent = 1;
+  for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
+    const Size& stride = layout.strides[*dim];
+    if (!stride.same(0)) is_nested = is_nested && (layout.sizes[*dim] <= 1 || stride >= extent);
+    extent += (layout.sizes[*dim] - 1) * stride;
+  }
+  return !(ir::depends_on_data(is_nested) ? ir::known(is_nested) : ir::decide(is_nested || element_count(layout.sizes) <= 0));
 }
 
 // The layouts of a base and of a view of it, with the base at offset zero. They fill a rule's first five slots.
@@ -168,6 +182,7 @@ void refresh_view(const Tensor& tensor) {
   const GradientsOn recording_anyway;
   tensor.object().set(TensorObject::kBaseHistory, history_mark(base));
   set_history(tensor, Value(), 0);
+  if (may_overlap(tensor.layout()) && !repeats_elements(base.layout())) return record_as_strided(base, tensor);
   if (Recording recording{kStridedView, {base}}) keep_placement(recording, base.layout(), tensor.layout()).finish(tensor);
 }
 

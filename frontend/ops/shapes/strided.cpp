@@ -70,12 +70,10 @@ Tensor as_strided_op(const OpArguments& a) {
   const Layout layout{a.sizes(1), a.sizes(2), a.given(3) ? a.size_at(3) : x.layout().offset};
   check_within_storage(x, layout);
   Tensor y = make_view(x, layout);
-  if (Recording recording{kAsStrided, {x}}) {
-    if (!ir::dense_order(x.layout())) {
-      raise(Error::NotImplementedError, "as_strided() has a gradient only for a tensor with no gaps and no overlap");
-    }
-    recording.keep(x.strides()).keep(Scalar(x.layout().offset)).keep(layout.strides).keep(Scalar(layout.offset)).finish(y);
+  if (records_gradient({&x, 1}) && !ir::dense_order(x.layout())) {
+    raise(Error::NotImplementedError, "as_strided() has a gradient only for a tensor with no gaps and no overlap");
   }
+  record_as_strided(x, y);
   return y;
 }
 
@@ -123,6 +121,13 @@ std::optional<Layout> rescaled(Layout layout, int64_t from, int64_t to) {
 }
 
 }  // namespace
+
+void record_as_strided(const Tensor& x, const Tensor& view) {
+  if (Recording recording{kAsStrided, {x}}) {
+    recording.keep(x.strides()).keep(Scalar(x.layout().offset)).keep(view.strides()).keep(Scalar(view.layout().offset));
+    recording.finish(view);
+  }
+}
 
 Tensor view_as_dtype(const Tensor& x, DType dtype) {
   if (dtype == x.dtype()) return alias(x);
