@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "frontend/tensors/tensor.h"
+#include "ir/symbolic/expression.h"
 #include "lang/values/plain.h"
 #include "runtime/plan/real_functions.h"
 
@@ -16,12 +17,28 @@ using lang::Comparison;
 using lang::UnaryOperator;
 using runtime::ScalarOp;
 
+// Each partial sum is computed anew, so checking all those of a long sum would take quadratic time in every call.
+constexpr size_t kMostCheckedTerms = 16;
+
+// The interpreter raises where an int overflows, whether or not anything uses it.
+void require_fits(const Scalar& result) {
+  if (result.is_constant() || result.type() != ir::ScalarType::Int) return;
+  const ir::Expression& expression = *result.expression();
+  if (expression.form == ir::Expression::Form::Symbol || expression.terms.size() > kMostCheckedTerms) return;
+  const ir::Interval range = expression.pool->range_of(result.as_size());
+  const ir::Interval whole;
+  if (range.low > whole.low && range.high < whole.high) return;
+  if (expression.pool->listener != nullptr) expression.pool->listener->may_fail(result);
+}
+
 // Unbound where `compute` fails on this call's numbers. The plain operation then raises Python's own error.
 template <class Compute>
 Value attempt(Compute compute) {
   try {
     const std::optional<Scalar> result = compute();
-    return result ? to_value(*result) : Value::unbound();
+    if (!result) return Value::unbound();
+    require_fits(*result);
+    return to_value(*result);
   } catch (const std::range_error&) {
     return Value::unbound();
   } catch (const std::overflow_error&) {
