@@ -105,7 +105,7 @@ class Attempt {
 
   void record(const lang::FrameImages& frames) {
     Trace trace(graph_, inputs_, {history_, std::nullopt, lang::current_epoch += 2});
-    trace.prefers_floats = true;
+    trace.is_exported = true;
     // An operand that a scalar op lacks reads as slot 0, which must not look like an argument's size.
     inputs_.slot_of(0);
     try {

@@ -7,6 +7,7 @@
 #include "frontend/ops/types/types.h"
 #include "frontend/tensors/execute.h"
 #include "frontend/tensors/modes.h"
+#include "frontend/tensors/tensor_recorder.h"
 
 namespace weft::frontend {
 namespace {
@@ -29,9 +30,14 @@ Tensor copy_as(const Tensor& x, ResultType type, Device device, const GradientRu
 Tensor contiguous_copy(const Tensor& x) { return copy_as(x, {ir::contiguous_layout(x.sizes()), x.dtype()}, x.device(), kClone); }
 
 // A script can tell the tensor from a copy by writing to it, so a trace guards on which it gets, as for `reshape`.
-bool stays_contiguous(const Tensor& x) {
+Tensor observable_contiguous(const Tensor& x) {
   const Condition dense = ir::is_contiguous(x.layout());
-  return known(dense) || (!ir::depends_on_data(dense) && decide(dense && x.element_count() > 0));
+  if (known(dense)) return x;
+  const Condition stays = dense && x.element_count() > 0;
+  if (!ir::depends_on_data(stays)) return decide(stays) ? x : contiguous_copy(x);
+  Tensor copy = contiguous_copy(x);
+  tensor_recorder->note_doubtful_copy(x, copy, stays);
+  return copy;
 }
 
 bool is_on(const Tensor& x, Device device) { return x.device() == resolve(device); }
@@ -133,8 +139,7 @@ void define_copying(const OpTable& ops) {
           [](const OpArguments& a) { return asks_for_contiguous(a, 1) ? contiguous_copy(a.tensor(0)) : clone(a.tensor(0)); });
   ops.add(kMethod, "contiguous", "input, *, memory_format=None", [](const OpArguments& a) {
     if (a.given(1) && !asks_for_contiguous(a, 1)) a.reject(1, "torch.contiguous_format");
-    const Tensor x = a.tensor(0);
-    return stays_contiguous(x) ? x : contiguous_copy(x);
+    return observable_contiguous(a.tensor(0));
   });
   ops.add(kMethod, "to", "input, *targets, device=None, dtype=None, non_blocking=False, copy=False, memory_format=None", to_op);
   ops.add(kMethod, "type_as", "input, other", [](const OpArguments& a) {

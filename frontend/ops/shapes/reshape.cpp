@@ -7,6 +7,7 @@
 #include "frontend/ops/structural.h"
 #include "frontend/tensors/execute.h"
 #include "frontend/tensors/modes.h"
+#include "frontend/tensors/tensor_recorder.h"
 
 namespace weft::frontend {
 namespace {
@@ -127,12 +128,17 @@ Tensor view_or_copy(const Tensor& x, const Sizes& sizes, std::optional<Layout> l
 }
 
 // A script can tell a view from a copy by writing to it, so here a trace guards on which it is. Where only data can tell, it
-// copies, as sizes from data must not break a graph.
+// copies, as sizes from data must not break a graph, and the trace checks later if the difference could show.
 Tensor observable_reshape(const Tensor& x, const Sizes& sizes) {
   std::optional<Layout> layout = general_view(x.layout(), sizes);
   if (!layout) {
     const Condition viewable = has_view(x.layout(), sizes);
-    if (!ir::depends_on_data(viewable)) layout = guarded_view(x.layout(), sizes, viewable);
+    if (ir::depends_on_data(viewable)) {
+      Tensor copy = view_or_copy(x, sizes, std::nullopt);
+      tensor_recorder->note_doubtful_copy(x, copy, viewable);
+      return copy;
+    }
+    layout = guarded_view(x.layout(), sizes, viewable);
   }
   return view_or_copy(x, sizes, std::move(layout));
 }

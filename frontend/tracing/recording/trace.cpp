@@ -89,7 +89,7 @@ void Trace::write_field(lang::Record& record, uint32_t index) {
 Value Trace::unary(lang::UnaryOperator op, const Value& operand) { return symbolic_unary(op, operand); }
 
 Value Trace::binary(lang::BinaryOperator op, const Value& left, const Value& right) {
-  const bool widens = prefers_floats && op == lang::BinaryOperator::Power && looks_negative(to_scalar(right));
+  const bool widens = is_exported && op == lang::BinaryOperator::Power && looks_negative(to_scalar(right));
   return symbolic_binary(op, widens ? as_float(left) : left, right);
 }
 
@@ -99,7 +99,7 @@ Value Trace::apply(std::string_view function, std::span<const Value> arguments) 
   if (function == "len") return length_of(arguments[0].as<lang::List>());
   if (function == "id") return identity_of(*arguments[0].object());
   Value result = symbolic_apply(function, arguments);
-  if (!prefers_floats || !result.is_unbound() || arguments.size() != 2 || (function != "min" && function != "max")) return result;
+  if (!is_exported || !result.is_unbound() || arguments.size() != 2 || (function != "min" && function != "max")) return result;
   const bool has_data =
       std::ranges::any_of(arguments, [](const Value& number) { return ir::depends_on_data(to_scalar(number)); });
   return has_data ? symbolic_apply(function, std::array{as_float(arguments[0]), as_float(arguments[1])}) : result;
@@ -142,6 +142,12 @@ void Trace::restart_after(std::function<void()> action) { throw Restart{std::mov
 
 void Trace::record(ir::Node node) {
   if (graph_.nodes.size() >= kOpLimit) stop(BreakKind::TooManyOps);
+  has_communicated_ |= node.is(runtime::Primitive::Collective);
+  if (node.stores_in_place() && !doubtful_copies_.empty()) {
+    const ir::Buffer* written = node.target.buffer;
+    confirm_copies(
+        [&](const Storage& source, const Storage& copy) { return source.traced == written || copy.traced == written; });
+  }
   // Errors name the places of checks and collectives, and must not change under `weft explain`.
   const bool is_charged = watcher != nullptr && !node.can_fail() && !node.is(runtime::Primitive::Collective);
   node.source = is_charged ? watcher->place_of_work() : lang::current_user_place();
@@ -166,6 +172,20 @@ void Trace::write_geometry(TensorObject& tensor) {
 void Trace::mark_dynamic(TensorObject& tensor, int dim) {
   if (!tensor.watched() || notes_on(tensor).geometry_written || !inputs_.mark_dynamic(tensor, dim)) return;
   if (tensor.geometry().layout.sizes[dim].is_constant()) restart_after([] {});
+}
+
+void Trace::note_doubtful_copy(const Tensor& source, const Tensor& copy, const Condition& is_view) {
+  doubtful_copies_.push_back({source.geometry().storage, copy.geometry().storage, is_view});
+}
+
+void Trace::confirm_copies(const std::function<bool(const Storage& source, const Storage& copy)>& can_tell) {
+  // The check is of use only where the interpreter can take over.
+  if (has_communicated_ || is_exported) return;
+  std::erase_if(doubtful_copies_, [&](const DoubtfulCopy& doubt) {
+    if (!can_tell(*doubt.source, *doubt.copy)) return false;
+    ir::expect(!doubt.is_view);
+    return true;
+  });
 }
 
 void Trace::break_for_data(const char* use) { stop(BreakKind::Data, use); }

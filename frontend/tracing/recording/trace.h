@@ -32,13 +32,15 @@ class Trace final : public Journal, public TensorRecorder, public ir::Assumption
   [[noreturn]] void stop(BreakKind kind, std::string_view subject = {});
   // Starts over if an object that the trace made, and took the `id` of, would outlive it. That `id` then breaks.
   void require_unidentified(const std::function<bool(const lang::Object&)>& outlives);
+  // Has the graph check that the interpreter would have copied too, for each doubtful copy that `can_tell` selects.
+  void confirm_copies(const std::function<bool(const Storage& source, const Storage& copy)>& can_tell);
   // The latest break that was thrown, and the words for what forbade it, or None.
   const std::optional<Break>& latest_break() const { return latest_break_; }
   const Value& strictness() const { return strictness_; }
 
   std::vector<LateError> late_errors;
-  // Makes a float of a result whose class would depend on data, where nothing could break or fall back: in an exported entry.
-  bool prefers_floats = false;
+  // An exported entry cannot break or fall back. So a result whose class would depend on data becomes a float there.
+  bool is_exported = false;
 
   void write_field(lang::Record& record, uint32_t index) override;
   Value unary(lang::UnaryOperator op, const Value& operand) override;
@@ -54,6 +56,7 @@ class Trace final : public Journal, public TensorRecorder, public ir::Assumption
   void read_geometry(TensorObject& tensor) override;
   void write_geometry(TensorObject& tensor) override;
   void mark_dynamic(TensorObject& tensor, int dim) override;
+  void note_doubtful_copy(const Tensor& source, const Tensor& copy, const Condition& is_view) override;
   [[noreturn]] void break_for_data(const char* use) override;
 
   void assume(const Condition& condition) override;
@@ -61,6 +64,12 @@ class Trace final : public Journal, public TensorRecorder, public ir::Assumption
   void needs_data(const char* use) override;
 
  private:
+  struct DoubtfulCopy {
+    Ref<Storage> source;
+    Ref<Storage> copy;
+    Condition is_view;
+  };
+
   const Break& note_break(BreakKind kind, std::string_view subject);
   Value identity_of(lang::Object& object);
 
@@ -69,6 +78,8 @@ class Trace final : public Journal, public TensorRecorder, public ir::Assumption
   History& history_;
   uint64_t call_epoch_;
   std::vector<Value> identified_;
+  std::vector<DoubtfulCopy> doubtful_copies_;
+  bool has_communicated_ = false;
   size_t outer_depth_ = lang::call_depth();
   std::optional<Break> latest_break_;
   Value strictness_;
