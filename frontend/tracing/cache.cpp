@@ -7,6 +7,7 @@
 #include "frontend/tracing/recording/capture.h"
 #include "lang/values/class.h"
 #include "lang/values/protocols.h"
+#include "lang/vm/generator.h"
 
 namespace weft::frontend {
 namespace {
@@ -228,6 +229,8 @@ class Cache::Call {
     // An older generator's own frame is a part of the step that advances it.
     RunOutcome outcome =
         ending.kind == BreakKind::OlderIterator ? lang::step_over(std::move(frames)) : take_steps(std::move(frames), 1);
+    // What the step dropped must not wait until after the next piece.
+    if (!outcome.suspended.empty()) lang::close_abandoned_generators();
     if (!should_raise) return outcome;
     // The step fails only in a trace.
     note_break(piece);

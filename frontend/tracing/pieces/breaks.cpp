@@ -14,7 +14,7 @@ struct Wording {
 };
 
 // In the order of BreakKind.
-constexpr std::array<Wording, 14> kWordings{{
+constexpr std::array<Wording, 15> kWordings{{
     {"this branch depends on a tensor's value", "use weft.where, or move the test outside the compiled function"},
     {"this text depends on a tensor's value", "return the tensor, and format it outside the compiled function"},
     {"this range depends on a tensor's value", "loop to a fixed bound under a mask, or pass the count as an int"},
@@ -24,6 +24,7 @@ constexpr std::array<Wording, 14> kWordings{{
     {"weft.graph_break() was called", "remove the call, or guard it with `if not weft.is_compiling()`"},
     {"this calls a function marked @weft.disable", "call it outside the compiled function"},
     {"this advances an iterator that is older than the call", "take the item outside the compiled function, and pass it in"},
+    {"this call drops a generator that it left inside `try` or `with` before a break", "call the generator's close()"},
     {"id() of this object is not known until the graph has run", "compare with `is`, or use the object itself as the key"},
     {"the graph has reached 200,000 ops", "compile the body of the loop instead of the loop"},
     {"this place has 8 graphs already, and none fits: {}", "pass what changes as a tensor, an int or a float"},

@@ -19,6 +19,7 @@ enum class BreakKind : uint8_t {
   Explicit,
   Disabled,
   OlderIterator,
+  DroppedGenerator,
   Identity,
   TooManyOps,
   TooManyGraphs,  // the subject is the guard that failed

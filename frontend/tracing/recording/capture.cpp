@@ -3,10 +3,12 @@
 #include "frontend/tracing/recording/capture.h"
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_set>
 
 #include "frontend/explain/watcher.h"
 #include "frontend/tensors/modes.h"
+#include "frontend/tracing/recording/dropped_generators.h"
 #include "frontend/tracing/recording/exit_builder.h"
 #include "lang/values/class.h"
 #include "lang/values/collector.h"
@@ -84,7 +86,7 @@ class Attempt {
       : inputs(graph, settings.history, settings.dynamic) {
     Trace trace(graph, inputs, settings);
     try {
-      record(trace, frames, step_limit);
+      record(trace, frames, step_limit, settings.call_epoch);
     } catch (const Break& thrown) {
       obstacle = thrown;
       strictness = trace.latest_break() ? trace.strictness() : modes().raw_fields()[Modes::kStrict];
@@ -104,11 +106,13 @@ class Attempt {
   std::optional<Break> obstacle;
   Value strictness;
   std::function<void()> before_retrying;
+  bool drops_older_generator = false;
 
  private:
-  void record(Trace& trace, const lang::FrameImages& frames, uint64_t step_limit) {
+  void record(Trace& trace, const lang::FrameImages& frames, uint64_t step_limit, uint64_t call_epoch) {
     const lang::RunOutcome outcome = lang::run_frames(trace.adopt(frames), step_limit, piece->step_count);
     close_dropped_generators();
+    drops_older_generator = drops_generator(frames, outcome, call_epoch);
     // A piece that breaks must not serve where breaks are forbidden.
     if (!outcome.suspended.empty()) modes().get(Modes::kStrict);
     build_exit(outcome, trace, inputs, *piece);
@@ -124,6 +128,20 @@ class Attempt {
     }
   }
 };
+
+// How many steps come before the first that drops a generator. Empty where that is the call's return, after which nothing is
+// late.
+std::optional<uint64_t> steps_before_drop(const Attempt& whole, const lang::FrameImages& frames, const TraceSettings& settings) {
+  if (whole.obstacle || !whole.drops_older_generator) return std::nullopt;
+  uint64_t keeping = 0;
+  uint64_t dropping = whole.piece->step_count;
+  while (dropping - keeping > 1) {
+    const uint64_t middle = std::midpoint(keeping, dropping);
+    (Attempt(frames, settings, middle).drops_older_generator ? dropping : keeping) = middle;
+  }
+  const bool returns = dropping == whole.piece->step_count && whole.piece->exit.frames.empty();
+  return returns ? std::nullopt : std::optional(keeping);
+}
 
 }  // namespace
 
@@ -144,6 +162,12 @@ Captured capture(const lang::FrameImages& frames, const TraceSettings& settings,
     Attempt attempt(frames, settings, step_limit);
     if (attempt.before_retrying) {
       attempt.before_retrying();
+      continue;
+    }
+    if (const std::optional<uint64_t> steps = steps_before_drop(attempt, frames, settings)) {
+      step_limit = *steps;
+      ending.emplace(BreakKind::DroppedGenerator, "", lang::call_depth());
+      premise.reset();
       continue;
     }
     if (!attempt.obstacle) {
