@@ -101,8 +101,10 @@ void accumulate(const Tensor& owner, const Tensor& gradient) {
   Tensor result;
   if (grad_enabled()) {
     result = sum.defined() ? sum + gradient : clone(gradient);
-  } else if (is_unshared(gradient) && same_order(layout, gradient.layout())) {
+  } else if (is_unshared(gradient) && gradient.layout().offset.same(0) && same_order(layout, gradient.layout())) {
     result = alias(gradient);
+    // Then nothing tells it from a copy.
+    result.geometry().storage->set(Storage::kVersion, 0);
   } else {
     result = run_copy(gradient, {layout, owner.dtype()}, owner.device());
   }
