@@ -40,6 +40,7 @@ add_subdirectory(cuda)
 
 add_subdirectory(explain)
 add_subdirectory(export)
+include(generator/generator.cmake)
 
 add_subdirectory(guarantees)
 

@@ -20,3 +20,34 @@ IGNORED_AGAINST_ONE_PROCESS = IGNORED_ALWAYS | {
     "history": "one process does other ops in place of collectives",
     "layout": "the same",
 }
+
+# Nothing reads these three. They are the reasons for the tests of `is_portable` and `ranks` in writing/.
+LEFT_OUT_ALWAYS = {
+    "the strides of empty tensors and of dimensions of size 1": "they address nothing, and may differ: see docs/compiling.md",
+    "the version of an empty tensor": "`reshape` may copy one in a graph, and give a view in the interpreter",
+    "comparing, rounding or sorting a value that is not exact": "it would turn rounding into a large difference",
+    "smooth functions in 16-bit programs": "the same",
+    "scatters of unequal values to one position": "PyTorch leaves the order open",
+    "writes in loops and in checkpointed functions": "the bounds on values hold for one run of a statement",
+    "an error's line": "a script cannot read it. The trail tells how far the call came",
+    "int8 with uint8": "the result would be int16, which Weft lacks",
+    "devices other than the CPU, and uint16": "tests/cuda and the conformance cases cover them",
+}
+LEFT_OUT_AGAINST_PYTORCH = {
+    "random numbers": "the generators differ",
+    "views under no_grad": "PyTorch says that they need a gradient, and gives them none",
+    "writes that overlap their source, and expanded arguments": "PyTorch refuses some, and leaves the rest undefined",
+    "writes to memory that `split`, `unbind` or a Function has views of": "PyTorch refuses those views afterwards",
+    "hooks on memory that is written to": "PyTorch loses hooks on its views, and can crash in `retain_grad`",
+    "writes through `.data`, saved-tensor hooks, and tapes kept for the next call": "they show which tensors an op saves",
+    "the gradients of `//`, of `topk`, and of `+=` at colliding positions": "PyTorch lacks the first, and the rest is open",
+    "bad indices into a tensor that may be empty": "PyTorch does not check them",
+    "using an inference tensor outside its mode, and branches on `is_contiguous`": "they show saved tensors and strides",
+    "int overflow": "Python's ints have no limit",
+}
+LEFT_OUT_ON_RANKS = {
+    "statements and calls that are meant to raise": "after a collective an error leaves the compiled call, as SPEC 5 allows",
+    "expanded arguments, branches on `is_contiguous`, writes through `.data`, kept tapes": "one process lays out and saves others",
+    "`grouped_mm` on a DTensor": "its offsets are a plain tensor",
+    "`send`, `recv` and `barrier`": "they are not among the six differentiable collectives; the conformance cases cover them",
+}

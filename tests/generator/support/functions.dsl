@@ -138,6 +138,28 @@ def breaking_hook(grad):
     return None if grad is None else -grad
 
 
+def halving_hook(leaf):
+    trail.append("hooks")
+    leaf.grad = leaf.grad * 0.5
+
+
+def pack(tensor):
+    return [-tensor.detach()] if tensor.is_floating_point() else tensor
+
+
+def unpack(packed):
+    trail.append("hooks")
+    return -packed[0] if isinstance(packed, list) else packed
+
+
+def run_waiting(box):
+    loss, box.waiting = box.waiting, None
+    try:
+        return None if loss is None else loss.backward(retain_graph=True)
+    except RuntimeError as error:
+        return error
+
+
 def noting_recomputation(function):
     runs = []
 

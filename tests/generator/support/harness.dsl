@@ -53,7 +53,7 @@ def finish(out):
 def make_state(dtype, inner, width):
     box = state.box = Box()
     box.gain, box.label, box.option, box.count, box.kept, box.history, box.notes = 0.5, "a", None, 0, None, [], {}
-    box.buffer, box.ticks = weft.zeros(width, width, dtype=dtype), itertools.count()
+    box.buffer, box.ticks, box.waiting = weft.zeros(width, width, dtype=dtype), itertools.count(), None
     state.dtype, state.table, state.items, state.hook = dtype, {"shift": 1.0}, [1, 2], None
     state.layer = Layer(dtype, inner, width)
     optimizer = weft.optim.SGD(state.layer.parameters(), lr=2**-8, momentum=0.5)
@@ -163,7 +163,7 @@ def backward_outside(results):
 
     losses = [weighted(result).float() for result in results if weft.is_tensor(result) and result.requires_grad]
     if losses:
-        sum(losses).backward()
+        sum(losses).backward(retain_graph=state.box.waiting is not None)
     return len(losses)
 
 
@@ -195,7 +195,7 @@ def call(step, exchange, settings, changes):
         trail.clear()
         outcome = attempt(lambda: backward_outside(result + arguments))
         grads = [tensor.grad for tensor in leaves + [t for t in result if weft.is_tensor(t) and t.retains_grad]]
-        record["backward"] = describe_error(outcome) if isinstance(outcome, Exception) else describe([grads, trail], counts_writes=False)
+        record["backward"] = describe_error(outcome) if isinstance(outcome, Exception) else describe([grads, trail])
         if isinstance(outcome, Exception):
             state.layer.zero_grad()
     state.box.kept = None

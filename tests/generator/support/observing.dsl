@@ -17,12 +17,12 @@ def node_of(tensor):
 class Describer:
     """Numbers tensors and their memories in the order that it meets them."""
 
-    def __init__(self, counts_writes):
-        self.tensors, self.memories, self.counts_writes = [], [], counts_writes
+    def __init__(self):
+        self.tensors, self.memories = [], []
 
     def describe(self, value):
         if weft.is_tensor(value):
-            return self.describe_tensor(value, self.counts_writes)
+            return self.describe_tensor(value)
         if isinstance(value, Exception):
             return describe_error(value)
         if isinstance(value, dict):
@@ -31,15 +31,15 @@ class Describer:
             return [self.describe(item) for item in value]
         return value
 
-    def describe_tensor(self, tensor, counts_writes):
+    def describe_tensor(self, tensor):
         same = next((at for at, other in enumerate(self.tensors) if other is tensor), len(self.tensors))
         self.tensors.append(tensor)
         facts = {"dtype": str(tensor.dtype), "shape": list(tensor.shape), "values": tensor.detach().reshape(-1).tolist()}
         facts.update(requires_grad=tensor.requires_grad, is_leaf=tensor.is_leaf)
         facts["layout"] = self.describe_layout(tensor) if tensor.numel() else None
-        facts["history"] = {"same_as": same, "version": counts_writes and tensor._version, "grad_fn": node_of(tensor)}
+        facts["history"] = {"same_as": same, "version": tensor.numel() and tensor._version, "grad_fn": node_of(tensor)}
         if tensor.is_leaf and tensor.grad is not None:
-            facts["grad"] = self.describe_tensor(tensor.grad, counts_writes=False)
+            facts["grad"] = self.describe_tensor(tensor.grad)
         return facts
 
     def describe_layout(self, tensor):
@@ -50,5 +50,5 @@ class Describer:
         return {"memory": self.memories.index(start), "offset": tensor.storage_offset(), "strides": strides}
 
 
-def describe(value, counts_writes=True):
-    return Describer(counts_writes).describe(value)
+def describe(value):
+    return Describer().describe(value)

@@ -4,18 +4,18 @@ import random
 
 from generator.writing.builder import GIVEN, Builder, Op, Style, Unfit
 from generator.writing.calls import write_calls
-from generator.writing.ops import control, gradients, indexing, parallel, pointwise, reductions, shapes, state, writes
+from generator.writing.ops import control, gradients, indexing, metadata, parallel, pointwise, reductions, shapes, state, writes
 from generator.writing.program import Program, Settings, lines_of
 from generator.writing.values import FLOATS, HALVES, INTEGERS, TRUTH, Memory, Span, Value, fixed, varying
 
 PURE_OPS = pointwise.OPS | shapes.OPS | reductions.OPS | indexing.OPS
-GROUPS = (pointwise, shapes, reductions, indexing, writes, gradients, control, state)
+GROUPS = (pointwise, shapes, reductions, indexing, writes, gradients, metadata, control, state)
 # Below, at and above the widths of vectors.
 SIZES = (2, 3, 3, 4, 5, 5, 6, 7, 8, 9, 16, 17, 19)
 
 
 def choose_sizes(chance: random.Random) -> dict[str, list[int]]:
-    rows = chance.sample(SIZES, 3) + chance.choice([[], [], [1], [0], [0, 1], [33]])
+    rows = chance.sample(SIZES, 3) + chance.choice([[], [], [1], [0], [0, 1], [33], [70]])
     columns = chance.sample(SIZES, chance.choice((1, 1, 3))) if chance.random() < 0.95 else [1, 3]
     return {"n": chance.sample(rows, len(rows)), "m": columns, "c": [chance.choice(SIZES[:9])]}
 

@@ -9,7 +9,8 @@ from generator.writing.values import FLOATS, TRUTH, Dim, Span, Value, count_of, 
 def index_into(b: Builder, x: Value, dim: int) -> tuple[str, Dim]:
     """Positions along a dimension, and their number. The argument `i` suits the size m, except in calls that spoil it."""
     rows, columns = b.style.sizes[:2]
-    if x.shape[dim] == columns and b.maybe(0.8):
+    is_checked = count_of(x.shape).least > 0 or not b.style.is_portable
+    if x.shape[dim] == columns and is_checked and b.maybe(0.8):
         return "i", rows
     source = b.pick(lambda v: v.is_integer and v.rank == 1)
     return f"({source}.long() % {x}.shape[{dim}])", source.shape[0]
