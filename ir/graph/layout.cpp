@@ -24,6 +24,13 @@ double typical(const Size& stride) {
   return total;
 }
 
+// A stride that is another times a size lies outside it, whatever that size is in the call being traced.
+bool lies_inside(const Size& inner, const Size& outer) {
+  if (inner.is_constant() && outer.is_constant()) return inner.constant() < outer.constant();
+  if (exact_quotient(inner, outer)) return false;
+  return exact_quotient(outer, inner) || typical(inner) < typical(outer);
+}
+
 // Puts `sorted` into the places that those same dimensions hold, and leaves the other dimensions where they are.
 DimensionList fill_places(int rank, const DimensionList& sorted) {
   DimensionList order(rank);
@@ -93,9 +100,8 @@ DimensionList stride_order(const Layout& layout) {
   DimensionList sorted;
   for (int dim = 0; dim < layout.rank(); ++dim) {
     if (layout.sizes[dim].same(1) || layout.strides[dim].same(0)) continue;
-    const double stride = typical(layout.strides[dim]);
-    const auto* place =
-        std::find_if(sorted.begin(), sorted.end(), [&](int other) { return typical(layout.strides[other]) < stride; });
+    const auto* place = std::find_if(sorted.begin(), sorted.end(),
+                                     [&](int other) { return lies_inside(layout.strides[other], layout.strides[dim]); });
     sorted.insert(place, dim);
   }
   return fill_places(layout.rank(), sorted);

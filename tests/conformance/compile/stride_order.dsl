@@ -13,3 +13,15 @@ grid = weft.arange(48.0).view(6, 8)
 for x in (grid[:2, :6:2], grid[:3, :4:2], grid[:2, :6:2].T, grid.T[:2, :3], grid[:1, ::3], grid[:2, :6:2]):
     y = compiled(x)
     print(y.is_contiguous(), y.tolist())
+
+
+# A size that is a difference, and small in the traced call, still puts its dimension's neighbours in order.
+def from_difference(x):
+    columns = x.chunk(2, 1)[1].shape[1]
+    y = weft.ones(2, columns, 3) + 1
+    return y.is_contiguous(), (weft.ones(2, x.shape[1] - 2).T * 2).T.is_contiguous()
+
+
+compiled = weft.compile(from_difference, dynamic=True)
+for columns in (3, 8):
+    print(compiled(weft.ones(2, columns)))
