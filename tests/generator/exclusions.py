@@ -3,6 +3,12 @@
 UNCOUNTED_PRIMITIVES = {
     "transfer": "it needs a second device",
 }
+# These count where a statement that makes them ran in a call that ended in a graph.
+REWRITTEN_PRIMITIVES = {
+    "argmax": "a pass turns it into two plain reductions, so no plan lists it",
+    "argmin": "the same",
+    "empty": "it is no step of a plan",
+}
 
 # The parts of a call's record that a comparison skips.
 IGNORED_ALWAYS = {
@@ -49,5 +55,5 @@ LEFT_OUT_ON_RANKS = {
     "statements and calls that are meant to raise": "after a collective an error leaves the compiled call, as SPEC 5 allows",
     "expanded arguments, branches on `is_contiguous`, writes through `.data`, kept tapes": "one process lays out and saves others",
     "`grouped_mm` on a DTensor": "its offsets are a plain tensor",
-    "`send`, `recv` and `barrier`": "they are not among the six differentiable collectives; the conformance cases cover them",
+    "`send`, `recv` and `barrier`": "they have no gradients, and the conformance cases cover them",
 }

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import combinations
 from typing import Any
 
-from generator.exclusions import UNCOUNTED_PRIMITIVES
+from generator.exclusions import REWRITTEN_PRIMITIVES, UNCOUNTED_PRIMITIVES
 from generator.judging.running import ROOT, Transcript
 from generator.writing.program import Program
 
@@ -21,6 +21,12 @@ def primitive_names() -> list[str]:
     header, source = ((ROOT / "runtime" / "kernels" / name).read_text() for name in ("primitive.h", "primitive.cpp"))
     names = re.findall(r'X\(\w+, "(\w+)"', header) + re.findall(r'"(\w+)"', source.partition("void run_primitive")[0])
     return [name for name in names if name not in UNCOUNTED_PRIMITIVES]
+
+
+def primitives_of(record: dict[str, Any]) -> list[str]:
+    statistics = record["statistics"]
+    noted = [name for name in REWRITTEN_PRIMITIVES if statistics["ended_in_graph"] and f"op {name}" in record["call"]["trail"]]
+    return statistics["ops"] + noted
 
 
 def features_of_call(record: dict[str, Any]) -> set[str]:
@@ -76,7 +82,7 @@ class Tally:
     def add(self, program: Program, compiled: Transcript) -> None:
         self.programs += 1
         self.cached += any(map(ran_cached, compiled.calls))
-        self.primitives.update({op for call in compiled.calls for op in call["statistics"]["ops"]} & self.primitives.keys())
+        self.primitives.update({op for call in compiled.calls for op in primitives_of(call)} & self.primitives.keys())
         found = features_of(program, compiled)
         self.pairs.update(combinations([feature for feature in self.features if feature in found], 2))
 

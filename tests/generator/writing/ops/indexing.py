@@ -83,7 +83,7 @@ def create(b: Builder) -> None:
         forms[f"weft.arange({x}.shape[-1]).to(weft.{dtype})"] = (x.shape[-1:], Span(x.shape[-1].most, 0))
         forms[f"weft.eye({x}.shape[-1], dtype=weft.{dtype})"] = (x.shape[-1:] * 2, TRUTH)
     text = b.choose(*forms)
-    b.define(text, dtype, *forms[text])
+    b.define(text, dtype, *forms[text], feature="op empty" if "empty" in text else None)
 
 
 def draw(b: Builder) -> None:

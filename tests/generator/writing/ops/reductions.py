@@ -41,7 +41,7 @@ def extreme(b: Builder) -> None:
     which = b.choose("max", "min")
     arguments, shape, count = reduced(b, x, least=1, several=False)
     if b.maybe(0.3):
-        b.define(f"{x}.arg{which}({arguments})", "int64", shape, Span(count, 0))
+        b.define(f"{x}.arg{which}({arguments})", "int64", shape, Span(count, 0), f"op arg{which}")
     else:
         text = f"{x}.{which}({arguments}).values" if arguments and b.maybe() else f"{x}.a{which}({arguments})"
         b.define(text, x.dtype, shape, x.span)
