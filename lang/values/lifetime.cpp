@@ -1,8 +1,9 @@
 // How objects are allocated and freed: free lists, reference counts, and the collector for cycles.
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdlib>
 #include <new>
 #include <vector>
 
@@ -48,12 +49,18 @@ size_t next_collection_at = kLeastGrowth;
 constexpr size_t kReserveBytes = size_t{8} << 20;
 std::atomic<void*> reserve = nullptr;
 
+// From the system itself: an allocator need not use a large freed block for small ones.
+void* map_reserve() {
+  void* block = mmap(nullptr, kReserveBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return block != MAP_FAILED ? block : nullptr;
+}
+
 void keep_reserve() {
   if (reserve != nullptr) return;
-  reserve = std::malloc(kReserveBytes);
+  reserve = map_reserve();
   std::set_new_handler([] {
     // Where only one huge request failed, a new reserve takes the old one's place.
-    std::free(reserve.exchange(std::malloc(kReserveBytes)));
+    if (void* old = reserve.exchange(map_reserve())) munmap(old, kReserveBytes);
     throw std::bad_alloc();
   });
 }
