@@ -86,11 +86,11 @@ runtime::View view_of(const Geometry& geometry) {
   return view;
 }
 
-// Their work grows faster than their operands. They fill new memory only, so Ctrl-C may drop them.
+// Their work is not bounded by the memory that they use. They fill new memory only, so Ctrl-C may drop them.
 bool can_take_long(runtime::Primitive primitive) {
   using enum runtime::Primitive;
   return primitive == Matmul || primitive == GroupedMatmul || primitive == GroupedOuter || primitive == Attention ||
-         primitive == AttentionBackward;
+         primitive == AttentionBackward || primitive == Reduce;
 }
 
 void compute(const Operation& operation, std::span<const Operand> operands, std::span<const runtime::View> outputs) {

@@ -76,6 +76,9 @@ class Interrupts(ScriptTest):
         self.interrupt("wide @ wide.T")
         self.interrupt("step(lambda x: x @ x.T, wide)")
 
+    def test_a_reduction(self):
+        self.interrupt("wide.sum()")
+
     def test_attention(self):
         self.interrupt("attend(long, long, long)")
 

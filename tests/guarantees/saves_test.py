@@ -4,6 +4,7 @@
 import os
 import resource
 import signal
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -50,6 +51,21 @@ class Saves(ScriptTest):
         except OSError:
             self.skipTest("drafts have names on this file system")
         self.assertEqual(self.names_in(), ["model"])
+
+    def test_drafts_that_need_a_name(self):
+        """As on NFS. Here the cause is a private mount over /proc."""
+        wrapper = ("unshare", "-rm", "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh")
+        if subprocess.run([*wrapper, "true"], capture_output=True, check=False).returncode != 0:
+            self.skipTest("this system allows no private mounts")
+        self.run_script(SAVE, 3, "model", wrapper=wrapper)
+        self.run_script(SAVE, 10_000, "model", status=1, wrapper=wrapper, limits={resource.RLIMIT_FSIZE: 4096})
+        self.assertEqual(self.names_in(), ["model"])
+        child = self.start(SAVE, 50_000_000, "model", wrapper=wrapper)
+        wait_until(lambda: len(self.names_in()) == 2)
+        child.kill()
+        child.wait()
+        self.assertEqual(self.names_in(), [f".weft-{child.pid}-0.tmp", "model"])
+        self.assertEqual(self.run_script(LOAD), "3 7.0 7.0\n")
 
     def test_named_drafts_go_once_they_are_old(self):
         for name in (".weft-1-0.tmp", ".weft-2-0.tmp", "mine.tmp"):

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "runtime/core/interrupts.h"
 #include "runtime/core/threads.h"
 #include "runtime/kernels/kernels.h"
 #include "runtime/kernels/loops/nest.h"
@@ -92,6 +93,7 @@ class Reduce {
     reducer_.start(totals, block.width);
     const int64_t stride = inner_reduced_.strides[kInput];
     for (int64_t position = begin; position < end;) {
+      interruption_point();
       const int64_t along = position % inner_reduced_.size;
       const int64_t count = std::min({inner_reduced_.size - along, end - position, kTileElements});
       const int64_t offset = block.input_offset + reduced_.offsets_of(position / inner_reduced_.size)[kInput] + along * stride;
