@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "ir/symbolic/polynomial.h"
+#include "ir/symbolic/walk.h"
 
 namespace weft::ir {
 namespace {
@@ -94,16 +95,12 @@ Interval range_of(const Size& size) {
 }
 
 void for_each_symbol(const Scalar& scalar, const std::function<void(const Expression*)>& visit) {
-  std::vector<const Expression*> pending{scalar.expression()};
-  std::unordered_set<const Expression*> seen{nullptr};
-  while (!pending.empty()) {
-    const Expression* expression = pending.back();
-    pending.pop_back();
-    if (!seen.insert(expression).second) continue;
-    if (expression->form == Expression::Form::Symbol) visit(expression);
-    for (const Term& term : expression->terms) pending.insert(pending.end(), term.factors.begin(), term.factors.end());
-    for (const Scalar& operand : expression->operands) pending.push_back(operand.expression());
-  }
+  std::unordered_set<const Expression*> seen;
+  const auto is_seen = [&](const Expression* part) { return seen.contains(part); };
+  walk_upward(scalar.expression(), is_seen, [&](const Expression* part) {
+    seen.insert(part);
+    if (part->form == Expression::Form::Symbol) visit(part);
+  });
 }
 
 const Expression* ExpressionPool::add(Expression expression) {
@@ -210,10 +207,14 @@ void ExpressionPool::learn_zero(const Size& difference) {
 Scalar ExpressionPool::resolve(const Scalar& scalar) {
   if (scalar.is_constant() || replacements_.empty()) return scalar;
   if (const auto found = resolved_.find(scalar.expression()); found != resolved_.end()) return found->second;
-  // While it is being rebuilt it stands for itself, since rebuilding a comparison resolves its operands again.
-  resolved_[scalar.expression()] = scalar;
-  const Scalar result = rebuild(scalar.expression());
-  return resolved_[scalar.expression()] = result;
+  const auto is_resolved = [&](const Expression* part) { return resolved_.contains(part); };
+  walk_upward(scalar.expression(), is_resolved, [&](const Expression* part) {
+    // While it is being rebuilt it stands for itself, since rebuilding a comparison resolves its operands again.
+    resolved_[part] = Scalar(part);
+    const Scalar result = rebuild(part);
+    resolved_[part] = result;
+  });
+  return resolved_.at(scalar.expression());
 }
 
 Scalar ExpressionPool::rebuild(const Expression* expression) {

@@ -77,15 +77,33 @@ Scalar select_scalar(const Condition& condition, const Scalar& if_true, const Sc
   return known(!condition) ? if_false : make_operation(ScalarOp::Select, ScalarType::Float, {condition, if_true, if_false});
 }
 
-std::string polynomial_to_string(const Expression& polynomial) {
-  std::string text;
-  for (const Term& term : polynomial.terms) {
-    std::string product = term.coefficient == 1 && !term.factors.empty() ? "" : std::to_string(term.coefficient);
-    for (const Expression* factor : term.factors) product += (product.empty() ? "" : "*") + to_string(Scalar(factor));
-    text += (text.empty() ? "" : " + ") + product;
+// An expression that shares its parts can be exponentially long, so only so many of them are spelled.
+class Speller {
+ public:
+  std::string spell(const Scalar& scalar) {
+    if (scalar.is_constant()) return to_string(scalar);
+    const Expression& expression = *scalar.expression();
+    if (expression.form == Expression::Form::Symbol) return expression.name;
+    if (--room_ < 0) return "...";
+    if (expression.form == Expression::Form::Polynomial) return spell_polynomial(expression);
+    std::string operands;
+    for (const Scalar& operand : expression.operands) operands += (operands.empty() ? "" : ", ") + spell(operand);
+    return fmt::format("{}({})", runtime::name_of(expression.op), operands);
   }
-  return polynomial.terms.size() > 1 ? "(" + text + ")" : text;
-}
+
+ private:
+  std::string spell_polynomial(const Expression& polynomial) {
+    std::string text;
+    for (const Term& term : polynomial.terms) {
+      std::string product = term.coefficient == 1 && !term.factors.empty() ? "" : std::to_string(term.coefficient);
+      for (const Expression* factor : term.factors) product += (product.empty() ? "" : "*") + spell(Scalar(factor));
+      text += (text.empty() ? "" : " + ") + product;
+    }
+    return polynomial.terms.size() > 1 ? "(" + text + ")" : text;
+  }
+
+  int room_ = 100;
+};
 
 }  // namespace
 
@@ -220,12 +238,7 @@ std::string to_string(const Scalar& scalar) {
     if (scalar.type() == ScalarType::Bool) return scalar.is(0) ? "False" : "True";
     return scalar.is_float() ? fmt::format("{:#}", scalar.as_double()) : std::to_string(scalar.slot().integer);
   }
-  const Expression& expression = *scalar.expression();
-  if (expression.form == Expression::Form::Symbol) return expression.name;
-  if (expression.form == Expression::Form::Polynomial) return polynomial_to_string(expression);
-  std::string operands;
-  for (const Scalar& operand : expression.operands) operands += (operands.empty() ? "" : ", ") + to_string(operand);
-  return fmt::format("{}({})", runtime::name_of(expression.op), operands);
+  return Speller().spell(scalar);
 }
 
 std::string describe(const Size& size) { return depends_on_data(size) ? to_string(size) : std::to_string(specialize(size)); }

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "ir/symbolic/expression.h"
+#include "ir/symbolic/walk.h"
 
 namespace weft::ir {
 
@@ -46,13 +47,16 @@ uint32_t ScalarCompiler::compile(const Scalar& scalar, ScalarCode& code) {
     const auto found = constants_.find(scalar.slot().integer);
     return found != constants_.end() ? found->second : constants_[scalar.slot().integer] = new_slot(scalar.slot());
   }
-  const Expression& expression = *scalar.expression();
-  if (const auto found = slots_.find(&expression); found != slots_.end()) return found->second;
-  if (expression.form == Expression::Form::Symbol) throw std::logic_error("the symbol " + expression.name + " has no value yet");
-  absl::InlinedVector<uint32_t, 3> operands;
-  for (const Scalar& operand : expression.operands) operands.push_back(compile(operand, code));
-  const uint32_t slot = operands.empty() ? compile_polynomial(expression, code) : emit(expression.op, operands, code);
-  return slots_[&expression] = slot;
+  if (const auto found = slots_.find(scalar.expression()); found != slots_.end()) return found->second;
+  const auto has_slot = [&](const Expression* part) { return slots_.contains(part); };
+  walk_upward(scalar.expression(), has_slot, [&](const Expression* part) {
+    if (part->form == Expression::Form::Symbol) throw std::logic_error("the symbol " + part->name + " has no value yet");
+    absl::InlinedVector<uint32_t, 3> operands;
+    for (const Scalar& operand : part->operands) operands.push_back(compile(operand, code));
+    const uint32_t slot = operands.empty() ? compile_polynomial(*part, code) : emit(part->op, operands, code);
+    slots_[part] = slot;
+  });
+  return slots_.at(scalar.expression());
 }
 
 }  // namespace weft::ir

@@ -45,7 +45,8 @@ class Arena {
   size_t grow(size_t bytes) {
     const bool ends_free = !gaps_.empty() && gaps_.rbegin()->first + gaps_.rbegin()->second == size_;
     const size_t start = ends_free ? gaps_.extract(std::prev(gaps_.end())).key() : size_;
-    size_ = start + bytes;
+    // No machine has that much, so a run fails to allocate it. A sum that wrapped around might succeed.
+    size_ = std::clamp(start + bytes, size_, size_t{1} << 62);
     return start;
   }
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scripting import HERE, ScriptTest
 
-CAPS = {resource.RLIMIT_AS: 4 << 30, resource.RLIMIT_CPU: 60}
+CAPS = {resource.RLIMIT_AS: 4 << 30, resource.RLIMIT_CPU: 60, resource.RLIMIT_STACK: 8 << 20}
 
 NESTINGS = {
     "brackets": lambda n: "(" * n + "1" + ")" * n,
@@ -36,6 +36,9 @@ class Limits(ScriptTest):
     def test_deep_values(self):
         self.run_script(HERE / "deep_values.dsl", limits=CAPS)
 
+    def test_deep_arithmetic_in_a_trace(self):
+        self.run_script(HERE / "deep_numbers.dsl", limits=CAPS)
+
     def test_deep_source_runs_or_is_a_syntax_error(self):
         for name, source in NESTINGS.items():
             with self.subTest(name):
@@ -51,7 +54,7 @@ class Limits(ScriptTest):
 
     def test_memory_that_runs_out_bit_by_bit(self):
         source = "chain = None\nwhile True: chain = [chain, 'x' * 500 + str(id(chain))]"
-        for mebibytes in (300, 350):
+        for mebibytes in (500, 550, 600):
             self.assertIn("MemoryError", self.run_script(source, status=1, limits={resource.RLIMIT_AS: mebibytes << 20}))
 
     def test_a_tape_of_a_million_ops(self):

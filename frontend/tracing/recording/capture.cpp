@@ -10,6 +10,7 @@
 #include "frontend/tensors/modes.h"
 #include "frontend/tracing/recording/dropped_generators.h"
 #include "frontend/tracing/recording/exit_builder.h"
+#include "ir/symbolic/walk.h"
 #include "lang/values/class.h"
 #include "lang/values/collector.h"
 #include "lang/values/protocols.h"
@@ -25,9 +26,11 @@ class SymbolFinder {
   explicit SymbolFinder(ir::Graph& graph) : graph_(graph) {}
 
   void visit(const Scalar& scalar) {
-    if (scalar.is_constant() || !visited_.insert(scalar.expression()).second) return;
-    ir::for_each_symbol(scalar, [&](const ir::Expression* symbol) {
-      if (!symbol->depends_on_data && found_.insert(symbol).second) graph_.scalar_inputs.emplace_back(symbol);
+    if (scalar.is_constant()) return;
+    const auto is_visited = [&](const ir::Expression* part) { return visited_.contains(part); };
+    ir::walk_upward(scalar.expression(), is_visited, [&](const ir::Expression* part) {
+      visited_.insert(part);
+      if (part->form == ir::Expression::Form::Symbol && !part->depends_on_data) graph_.scalar_inputs.emplace_back(part);
     });
   }
 
@@ -50,7 +53,6 @@ class SymbolFinder {
  private:
   ir::Graph& graph_;
   std::unordered_set<const ir::Expression*> visited_;
-  std::unordered_set<const ir::Expression*> found_;
 };
 
 void complete(Piece& piece, ir::Graph& graph, Inputs& inputs, const jit::CompileOptions& options) {
