@@ -30,7 +30,7 @@ IGNORED_AGAINST_ONE_PROCESS = IGNORED_ALWAYS | {
 # Nothing reads these three. They are the reasons for the tests of `is_portable` and `ranks` in writing/.
 LEFT_OUT_ALWAYS = {
     "the strides of empty tensors and of dimensions of size 1": "they address nothing, and may differ: see docs/compiling.md",
-    "the version of an empty tensor": "`reshape` may copy one in a graph, and give a view in the interpreter",
+    "an empty tensor's version and grad_fn": "`reshape` may copy one in a graph, and give a view in the interpreter",
     "comparing, rounding or sorting a value that is not exact": "it would turn rounding into a large difference",
     "smooth functions in 16-bit programs": "the same",
     "scatters of unequal values to one position": "PyTorch leaves the order open",
@@ -53,7 +53,7 @@ LEFT_OUT_AGAINST_PYTORCH = {
 }
 LEFT_OUT_ON_RANKS = {
     "statements and calls that are meant to raise": "after a collective an error leaves the compiled call, as SPEC 5 allows",
-    "expanded arguments, branches on `is_contiguous`, writes through `.data`, kept tapes": "one process lays out and saves others",
+    "expanded arguments, `is_contiguous`, writes through `.data`, kept tapes": "one process has other layouts and tapes",
     "`grouped_mm` on a DTensor": "its offsets are a plain tensor",
     "`send`, `recv` and `barrier`": "they have no gradients, and the conformance cases cover them",
 }

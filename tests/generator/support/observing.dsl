@@ -36,8 +36,10 @@ class Describer:
         self.tensors.append(tensor)
         facts = {"dtype": str(tensor.dtype), "shape": list(tensor.shape), "values": tensor.detach().reshape(-1).tolist()}
         facts.update(requires_grad=tensor.requires_grad, is_leaf=tensor.is_leaf)
-        facts["layout"] = self.describe_layout(tensor) if tensor.numel() else None
-        facts["history"] = {"same_as": same, "version": tensor.numel() and tensor._version, "grad_fn": node_of(tensor)}
+        facts["layout"] = facts["history"] = None
+        if tensor.numel():
+            facts["layout"] = self.describe_layout(tensor)
+            facts["history"] = {"same_as": same, "version": tensor._version, "grad_fn": node_of(tensor)}
         if tensor.is_leaf and tensor.grad is not None:
             facts["grad"] = self.describe_tensor(tensor.grad)
         return facts
