@@ -153,13 +153,18 @@ Term intrinsic(std::string_view name, std::vector<Term> operands) {
   return operands[0].code->pure(type, fmt::format("call {} @llvm.{}.{}({})", type.text(), name, type.suffix(), list), level);
 }
 
+Term pick_lanes(const Term& a, const Term& b, std::span<const int64_t> positions) {
+  const std::string mask = a.code->vector(positions, Element::I32).typed();
+  return a.code->pure({a.type.element, static_cast<int>(positions.size())},
+                      fmt::format("shufflevector {}, {}, {}", a.typed(), b.typed(), mask), std::max(a.level, b.level));
+}
+
 Term lanes_of(const Term& term, int first, int count) {
   const Type type{term.type.element, count};
   if (count == 1) return term.code->pure(type, fmt::format("extractelement {}, i64 {}", term.typed(), first), term.level);
   std::vector<int64_t> positions(count);
   for (int lane = 0; lane < count; ++lane) positions[lane] = first + lane;
-  const std::string mask = term.code->vector(positions, Element::I32).typed();
-  return term.code->pure(type, fmt::format("shufflevector {}, {} poison, {}", term.typed(), term.type.text(), mask), term.level);
+  return pick_lanes(term, term, positions);
 }
 
 // Only positions are folded, since narrower integers would have to wrap.

@@ -97,6 +97,8 @@ Term select(const Term& condition, const Term& a, const Term& b);
 Term cast(std::string_view opcode, const Term& term, Element element);
 // An intrinsic whose operands and result share one type, named without "llvm." and the suffix.
 Term intrinsic(std::string_view name, std::vector<Term> operands);
+// Lanes of `a`, counted from 0, and of `b`, counted on from there.
+Term pick_lanes(const Term& a, const Term& b, std::span<const int64_t> positions);
 // `count` lanes from `first` on.
 Term lanes_of(const Term& term, int first, int count);
 

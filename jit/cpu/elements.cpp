@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 namespace weft::jit {
 namespace {
@@ -104,7 +105,56 @@ Term advance(const Term& pointer, const Term& count, DType dtype) {
   return pointer.code->pure({Element::Pointer, count.type.lanes}, text, std::max(pointer.level, count.level));
 }
 
+namespace {
+
+// One of the vectors of neighbours that hold a place's lanes.
+struct Piece {
+  Place place;
+  std::vector<int64_t> lanes;  // for each element, the lane that it holds, or the count of lanes if none
+};
+
+std::vector<Piece> pieces_of(const Place& place) {
+  Code& code = *place.pointer.code;
+  const Term none = widen(code.integer(0, Element::I1), place.lanes);
+  std::vector<Piece> pieces;
+  const int64_t reach = (place.lanes - 1) * place.step;
+  for (int64_t first = std::min<int64_t>(0, reach); first <= std::max<int64_t>(0, reach); first += place.lanes) {
+    Piece piece{.place = {.dtype = place.dtype,
+                          .pointer = advance(place.pointer, code.integer(first), place.dtype),
+                          .lanes = place.lanes}};
+    std::vector<int64_t> is_held;
+    for (int64_t element = first; element < first + place.lanes; ++element) {
+      is_held.push_back(int64_t{element % place.step == 0 && element / place.step < place.lanes});
+      piece.lanes.push_back(is_held.back() != 0 ? element / place.step : place.lanes);
+    }
+    piece.place.mask = place.mask ? pick_lanes(*place.mask, none, piece.lanes) : code.vector(is_held, Element::I1);
+    pieces.push_back(std::move(piece));
+  }
+  return pieces;
+}
+
+Term load_in_pieces(const Place& place, bool changes) {
+  std::optional<Term> whole;
+  for (const Piece& piece : pieces_of(place)) {
+    std::vector<int64_t> positions(place.lanes);
+    std::iota(positions.begin(), positions.end(), 0);
+    for (int element = 0; element < place.lanes; ++element) {
+      if (piece.lanes[element] < place.lanes) positions[piece.lanes[element]] = place.lanes + element;
+    }
+    const Term loaded = load(piece.place, changes);
+    whole = pick_lanes(whole.value_or(loaded), loaded, positions);
+  }
+  return *whole;
+}
+
+void store_in_pieces(const Place& place, const Term& value) {
+  for (const Piece& piece : pieces_of(place)) store(piece.place, pick_lanes(value, value, piece.lanes));
+}
+
+}  // namespace
+
 Term load(const Place& place, bool changes) {
+  if (place.step != 1) return load_in_pieces(place, changes);
   const Type type{memory_element(place.dtype), place.lanes};
   std::string text;
   int level = place.pointer.level;
@@ -121,6 +171,7 @@ Term load(const Place& place, bool changes) {
 }
 
 void store(const Place& place, const Term& value) {
+  if (place.step != 1) return store_in_pieces(place, widen(value, place.lanes));
   const Term raw = widen(to_memory(value, place.dtype), place.lanes);
   Code& code = *value.code;
   if (is_plain(place)) {

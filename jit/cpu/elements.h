@@ -22,10 +22,18 @@ struct Place {
   DType dtype = DType::Float32;
   Term pointer;
   int lanes = 1;
-  std::optional<Term> offsets;  // from `pointer`, in elements, unless the lanes are neighbours
+  int64_t step = 1;             // from one lane to the next, in elements
+  std::optional<Term> offsets;  // from `pointer`, in elements, where no step will do
   std::optional<Term> mask;
   bool bypasses_caches = false;  // for a store of whole, aligned vectors
 };
+
+// The longest step at which moving whole vectors and shuffling them beats a gather or a scatter.
+inline constexpr int64_t kLongestStep = 8;
+// Whether a `Place` may have this step. Narrower elements have no masked moves in AVX2.
+inline bool can_step(int64_t step, DType dtype) {
+  return step == 1 || (size_of(dtype) >= 4 && step >= -1 && step <= kLongestStep);
+}
 
 Term advance(const Term& pointer, const Term& count, DType dtype);
 // May move out of loops and be shared, unless the memory `changes` in between.

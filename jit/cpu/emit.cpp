@@ -17,6 +17,8 @@ namespace {
 
 constexpr int64_t kFetchDistance = 512;  // in elements
 constexpr int kFewestLanes = 4;
+constexpr int64_t kLargestShortBlock = 6;
+constexpr int64_t kShortestLongVector = 12;
 // Enough to hide the latency of an addition.
 constexpr int kMostAccumulators = 4;
 // A pass that costs this much for each vector hides it by itself.
@@ -28,7 +30,36 @@ constexpr int kMostDoubledCost = 200;
 Size divide_up(const Size& size, int64_t divisor) { return ir::floor_divide(size + (divisor - 1), divisor); }
 bool is_multiple(const Size& size, int64_t divisor) { return ir::exact_quotient(size, divisor).has_value(); }
 
+// A last dimension of a few elements would leave most lanes empty. Vectors then run along the long one that comes before it.
+void avoid_short_vectors(Kernel& kernel) {
+  if (kernel.chunks) return;
+  int d = kernel.rank() - 1;
+  int64_t block = 1;
+  for (; d >= 0; --d) {
+    const Size& size = kernel.dimensions[d].size;
+    if (!size.is_constant() || block * size.constant() > kLargestShortBlock) break;
+    block *= size.constant();
+  }
+  if (d < 0 || block == 1 || estimate(kernel.dimensions[d].size) < kShortestLongVector) return;
+  // Without a reduction to finish for each row, a little work on the narrowest whole vectors costs less than the shuffles.
+  const auto is_dense = [](const Value& value) { return value.memory == nullptr || estimate(value.index.strides.back()) <= 1; };
+  const bool is_light = !kernel.has_rows && cost_of(kernel) < kBusyPass && std::ranges::all_of(kernel.values, is_dense);
+  if (is_light && kernel.dimensions.back().size.constant() >= kFewestLanes) return;
+  const auto steps_evenly = [&](const ir::Buffer* memory, const Index& index) {
+    if (memory == nullptr) return true;
+    const Size& step = index.strides[d];
+    return index.lookups.empty() && step.is_constant() && (step.same(0) || can_step(step.constant(), memory->dtype));
+  };
+  if (!std::ranges::all_of(kernel.values, [&](const Value& value) { return steps_evenly(value.memory, value.index); })) return;
+  if (!std::ranges::all_of(kernel.stores, [&](const Store& store) { return steps_evenly(store.memory, store.index); })) return;
+  // The block stays within one row, so that each cache line is visited once.
+  for (int k = d + 1; k < kernel.rank() && !kernel.has_rows; ++k) kernel.dimensions[k].inner = true;
+  kernel.has_rows = true;
+  kernel.move_last(d);
+}
+
 Kernel settled(Kernel kernel) {
+  avoid_short_vectors(kernel);
   settle_rows(kernel);
   return kernel;
 }
@@ -270,7 +301,7 @@ class Emitter {
 
   // A row is fetched while the one before it is worked on. A long one would not fit in the nearest cache.
   void fetch_ahead(const RowPass& pass) {
-    if (values_.mask) return;
+    if (values_.mask && estimate(kernel_.dimensions.back().size) > int64_t{4} * lanes_) return;
     Size distance = schedule_.passes.size() > 1 ? ir::max(kFetchDistance, inner_count()) : Size(kFetchDistance);
     const bool is_strided = kernel_.rows_are_adjacent() || (tile(last()) > 0 && !inner_count().same(tile(last())));
     if (is_strided) distance = std::max<int64_t>(tile(last()), 2 * lanes_);

@@ -63,6 +63,28 @@ std::vector<Term> Evaluator::terms_of(const Index& index) {
   return terms;
 }
 
+// The difference between neighbouring lanes, if it is a constant. So it is for the positions that `flip` looks up.
+std::optional<int64_t> Evaluator::lane_step(ValueId id) const {
+  const Value& value = kernel_.values[id];
+  if (!varies_by_lane(id)) return 0;
+  if (value.kind == ValueKind::Position) return lane_step(value.index);
+  const bool adds = value.function == Function::Add;
+  if (value.dtype != DType::Int64 || (!adds && value.function != Function::Subtract)) return std::nullopt;
+  if (!varies_by_lane(value.operands[1])) return lane_step(value.operands[0]);
+  const std::optional<int64_t> step = varies_by_lane(value.operands[0]) ? std::nullopt : lane_step(value.operands[1]);
+  return step && !adds ? -*step : step;
+}
+
+std::optional<int64_t> Evaluator::lane_step(const Index& index) const {
+  Size sum = index.strides.back();
+  for (const Lookup& lookup : index.lookups) {
+    const std::optional<int64_t> step = lane_step(lookup.value);
+    if (!step) return std::nullopt;
+    if (*step != 0) sum += lookup.stride * *step;
+  }
+  return sum.is_constant() ? std::optional(sum.constant()) : std::nullopt;
+}
+
 Term Evaluator::lane_numbers(const Size& stride) {
   std::vector<int64_t> numbers(lanes_);
   for (int lane = 0; lane < lanes_; ++lane) numbers[lane] = lane * (stride.is_constant() ? stride.constant() : 1);
@@ -77,22 +99,28 @@ Place Evaluator::locate(const ir::Buffer* memory, const Index& index) {
 Place Evaluator::locate(Term pointer, DType dtype, const Index& index) {
   Place place{.dtype = dtype, .pointer = std::move(pointer)};
   const auto add_offsets = [&](const Term& offsets) { place.offsets = place.offsets ? *place.offsets + offsets : offsets; };
+  const std::optional<int64_t> even_step = index.strides.empty() ? 0 : lane_step(index);
+  const bool is_even = even_step && (*even_step == 0 || can_step(*even_step, dtype));
   for (const Term& term : terms_of(index)) {
-    if (term.type.lanes == 1) {
-      place.pointer = advance(place.pointer, term, dtype);
+    if (term.type.lanes == 1 || is_even) {
+      place.pointer = advance(place.pointer, term.type.lanes == 1 ? term : lanes_of(term, 0, 1), dtype);
     } else {
       add_offsets(term);
     }
   }
-  const Size step = index.strides.empty() ? Size(0) : index.strides.back();
-  if (step.same(0) && !place.offsets) return place;
-  if (!step.same(0) && (place.offsets || !step.same(1))) add_offsets(lane_numbers(step));
+  if (even_step == 0) return place;
+  place.lanes = lanes_;
+  place.mask = mask;
+  if (is_even) {
+    place.step = *even_step;
+    return place;
+  }
+  const Size& step = index.strides.back();
+  if (!step.same(0)) add_offsets(lane_numbers(step));
   Size reach = step * lanes_;
   for (const Lookup& lookup : index.lookups) reach += lookup.range * lookup.stride;
   // A gather by 32-bit offsets takes one instruction, not two.
   if (place.offsets && ir::known(reach <= INT32_MAX)) place.offsets = cast("trunc", *place.offsets, Element::I32);
-  place.lanes = lanes_;
-  place.mask = mask;
   return place;
 }
 

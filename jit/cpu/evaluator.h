@@ -34,6 +34,8 @@ class Evaluator {
  private:
   Term receive(const KernelArgument& argument, Element element);
   std::vector<Term> terms_of(const Index& index);
+  std::optional<int64_t> lane_step(const Index& index) const;
+  std::optional<int64_t> lane_step(ValueId id) const;
   Term lane_numbers(const Size& stride);
 
   Term compute(const Value& value);

@@ -74,6 +74,12 @@ void Kernel::split(int dimension, const Size& inner_size) {
   for_each_index(*this, [&](Index& index) { index.split(dimension, inner_size); });
 }
 
+void Kernel::move_last(int dimension) {
+  const auto rotate = [&](auto& list) { std::rotate(list.begin() + dimension, list.begin() + dimension + 1, list.end()); };
+  rotate(dimensions);
+  for_each_index(*this, [&](Index& index) { rotate(index.strides); });
+}
+
 void Kernel::coalesce() {
   for (int d = rank() - 2; d >= 0; --d) {
     Size& inner_size = dimensions[d + 1].size;

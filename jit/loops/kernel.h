@@ -115,6 +115,8 @@ struct Kernel {
   ValueId add(Value value);
   // Makes two of one dimension, the second of `inner_size`, which must divide its size.
   void split(int dimension, const Size& inner_size);
+  // Makes it the last dimension.
+  void move_last(int dimension);
   // Makes one of any neighbouring dimensions that every index walks as one.
   void coalesce();
   void remove_unused_values();

@@ -15,6 +15,7 @@ constexpr int64_t kSquareTile = 64;
 constexpr int64_t kLineElements = 16;
 // Dearer values are kept. A row is still in the nearest caches, so its loads count as one instruction each.
 constexpr int kMostRecomputed = 5;
+constexpr int kGatherCost = 16;
 
 void choose_inner_dimensions(Kernel& kernel) {
   kernel.has_rows = true;
@@ -57,6 +58,14 @@ std::vector<bool> find_varying(const Kernel& kernel) {
   return varying;
 }
 
+// On the CPU a load whose lanes are not neighbours takes a gather, or several shuffles.
+int cost_in(const Kernel& kernel, const Value& value, const std::vector<uint64_t>& variation) {
+  if (value.kind != ValueKind::Load || kernel.device.type != runtime::DeviceType::Cpu) return cost_of(value);
+  const auto varies_by_lane = [&](const Lookup& lookup) { return (variation[lookup.value] >> (kernel.rank() - 1)) != 0; };
+  const Size& step = value.index.strides.back();
+  return (step.same(0) || step.same(1)) && std::ranges::none_of(value.index.lookups, varies_by_lane) ? 1 : kGatherCost;
+}
+
 void choose_keeps(const Kernel& kernel, std::vector<RowPass>& passes) {
   const std::vector<bool> varying = find_varying(kernel);
   std::vector<int> first_pass(kernel.values.size(), -1);
@@ -76,10 +85,11 @@ void choose_keeps(const Kernel& kernel, std::vector<RowPass>& passes) {
       Value::for_each_input(kernel.values[id], [&](ValueId input) { waiting.push_back(input); });
     }
   }
+  const std::vector<uint64_t> variation = find_variation(kernel);
   std::vector<int> costs(kernel.values.size());
   for (ValueId id = 0; id < std::ssize(costs); ++id) {
     if (!varying[id]) continue;
-    int cost = cost_of(kernel.values[id]);
+    int cost = cost_in(kernel, kernel.values[id], variation);
     Value::for_each_input(kernel.values[id], [&](ValueId input) { cost += costs[input]; });
     const bool keeps = reused[id] && cost > kMostRecomputed;
     if (keeps) passes[first_pass[id]].keeps.push_back(id);

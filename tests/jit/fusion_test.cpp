@@ -34,6 +34,41 @@ TEST(Fusion, ColumnSumsJoinARowKernel) {
   EXPECT_EQ(program.expect_agreement(), 2);
 }
 
+TEST(Fusion, ShortStepsTouchOnlyTheirOwnElements) {
+  for (const DType dtype : {DType::Float32, DType::Int64, DType::BFloat16}) {
+    Program program;
+    const Size count = program.symbol(37);
+    for (const int64_t step : {2, 3, 8, 9}) {
+      const Tensor x = program.input(dtype, {count * step}, [](int64_t position) { return position % 101; });
+      const Tensor first = x.slice(0, 0, count, step), last = x.slice(0, step - 1, count, step);
+      program.write(last, program.apply(Function::Subtract, {first, last}));
+    }
+    program.expect_agreement({{37}, {1}, {16}, {2100}});
+  }
+}
+
+TEST(Fusion, RowsOfAFewElementsShareVectors) {
+  for (const int64_t length : {2, 3, 4, 6, 7}) {
+    Program program;
+    const Tensor x = integers(program, {3, program.symbol(45), length});
+    program.output(program.apply(Function::Subtract, {x, program.reduce(Reduction::Max, x, 4)}));
+    program.output(program.reduce(Reduction::Sum, integers(program, {20, length}), kRows));
+    program.output(program.apply(Function::Multiply, {integers(program, {50, length}), integers(program, {length})}));
+    program.expect_agreement({{45}, {1}, {0}, {32}});
+  }
+}
+
+TEST(Fusion, LookupsMayRunBackward) {
+  Program program;
+  const Size count = program.symbol(37);
+  const Tensor positions = program.add({.primitive = Primitive::Iota}, {}, DType::Int64, ir::contiguous_layout({count}));
+  const Tensor reversed = program.apply(Function::Subtract, {Program::number(count - 1, DType::Int64, {count}), positions});
+  Tensor source = integers(program, {count});
+  source.layout = {{count, count}, {1, 0}, 0};
+  program.output(program.add({.primitive = Primitive::Gather}, {source, reversed}, DType::Float32, positions.layout));
+  EXPECT_EQ(program.expect_agreement({{37}, {1}, {16}, {2100}}), 1);
+}
+
 TEST(Fusion, UpdatesInPlaceShareAKernel) {
   Program program;
   const Tensor weight = integers(program, {33, 17}), momentum = integers(program, {33, 17}),

@@ -27,6 +27,7 @@ Tensor raised_to_number(const Tensor& x, const Scalar& exponent) {
   if (exponent.is(1)) return run_pointwise(Function::Copy, {x}, x.dtype());
   if (exponent.is(2)) return x * x;
   if (exponent.is(3)) return x * x * x;
+  if (exponent.is(4)) return raised_to_number(x * x, 2);
   if (exponent.is(0.5)) return sqrt(x);
   if (exponent.is(-0.5)) return rsqrt(x);
   if (exponent.is(-1)) return 1 / x;

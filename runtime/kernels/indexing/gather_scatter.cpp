@@ -1,6 +1,7 @@
 // Reads and writes at indices, a line at a time. Where one index serves a whole line, the line moves as a block.
 #include <algorithm>
 #include <cstring>
+#include <limits>
 
 #include "runtime/core/element.h"
 #include "runtime/core/threads.h"
@@ -8,8 +9,10 @@
 #include "runtime/kernels/loops/matrix.h"
 #include "runtime/kernels/loops/nest.h"
 #include "runtime/kernels/loops/scratch.h"
-#include "runtime/kernels/pointwise/runs.h"
+#include "runtime/kernels/loops/target.h"
+#include "runtime/kernels/loops/vector.h"
 
+WEFT_BEGIN_AVX2
 namespace weft::runtime::kernels {
 namespace {
 
@@ -18,52 +21,84 @@ constexpr size_t kPlain = 0;
 constexpr size_t kTable = 1;
 constexpr size_t kIndex = 2;
 
-struct Line {
+// The part of the table in which a thread's lines start.
+struct Share {
+  int64_t begin;
+  int64_t end;
+};
+
+constexpr Share kWholeTable{std::numeric_limits<int64_t>::min(), std::numeric_limits<int64_t>::max()};
+
+// Lines along `axis`, one for each position along `across`.
+struct Plane {
   void* plain;
   void* table;
   const int64_t* index;
   int64_t index_scale;
-  DType dtype;
+  Offsets start;
   Axis axis;
-
-  int64_t plain_offset(int64_t i) const { return i * axis.strides[kPlain]; }
-  int64_t table_offset(int64_t i) const { return index[i * axis.strides[kIndex]] * index_scale + i * axis.strides[kTable]; }
-  bool is_block() const { return axis.strides[kIndex] == 0 && axis.strides[kTable] == 1 && axis.strides[kPlain] == 1; }
-  void* block() const { return advance(table, dtype, table_offset(0)); }
+  Axis across;
+  Share share;
 };
 
-using LineKernel = void (*)(const Line& line);
+using PlaneKernel = void (*)(const Plane& plane);
 
-template <size_t kSize, bool kScatters>
-void move_line(const Line& shared) {
-  const Line line = shared;  // A copy, which the stores below cannot alias.
-  const auto move = [](void* plain, void* table, size_t bytes) {
-    std::memcpy(kScatters ? table : plain, kScatters ? plain : table, bytes);
-  };
-  if (line.is_block()) return move(line.plain, line.block(), line.axis.size * kSize);
-  for (int64_t i = 0; i < line.axis.size; ++i) {
-    move(static_cast<std::byte*>(line.plain) + line.plain_offset(i) * kSize,
-         static_cast<std::byte*>(line.table) + line.table_offset(i) * kSize, kSize);
+template <typename T, bool kScatters>
+struct Move {
+  using Element = T;
+  static void one(T* plain, T* table) { block(plain, table, 1); }
+  static void block(T* plain, T* table, int64_t count) {
+    std::memcpy(kScatters ? table : plain, kScatters ? plain : table, count * sizeof(T));
+  }
+};
+
+template <typename T>
+struct Add {
+  using Element = T;
+  using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, std::conditional_t<std::is_same_v<T, double>, double, float>>;
+  static void one(T* plain, T* table) {
+    *table = convert_element<T>(convert_element<Sum>(*table) + convert_element<Sum>(*plain));
+  }
+
+  // By hand, since lines are often shorter than one turn of the loop that the compiler would write.
+  static void block(T* plain, T* table, int64_t count) {
+    int64_t i = 0;
+    if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
+      constexpr int64_t kLanes = 32 / sizeof(T);
+      for (; i + kLanes <= count; i += kLanes) vector_at<32>(table + i).value += vector_at<32>(plain + i).value;
+#pragma clang loop vectorize(disable)
+      for (; i < count; ++i) one(plain + i, table + i);
+    }
+    for (; i < count; ++i) one(plain + i, table + i);
+  }
+};
+
+template <typename Action>
+void visit_plane(const Plane& shared) {
+  using T = typename Action::Element;
+  const Plane plane = shared;  // A copy, which the stores below cannot alias.
+  const Offsets &steps = plane.axis.strides, &across = plane.across.strides;
+  const bool is_block = steps[kIndex] == 0 && steps[kTable] == 1 && steps[kPlain] == 1;
+  T* const table = static_cast<T*>(plane.table);
+  for (int64_t line = 0; line < plane.across.size; ++line) {
+    T* const plain = static_cast<T*>(plane.plain) + plane.start[kPlain] + line * across[kPlain];
+    const int64_t* const index = plane.index + plane.start[kIndex] + line * across[kIndex];
+    const int64_t start = plane.start[kTable] + line * across[kTable], first = start + *index * plane.index_scale;
+    if (first < plane.share.begin || first >= plane.share.end) continue;
+    if (is_block) {
+      Action::block(plain, table + first, plane.axis.size);
+      continue;
+    }
+#pragma clang loop vectorize(disable)
+    for (int64_t i = 0; i < plane.axis.size; ++i) {
+      Action::one(plain + i * steps[kPlain], table + start + index[i * steps[kIndex]] * plane.index_scale + i * steps[kTable]);
+    }
   }
 }
 
 template <bool kScatters>
-LineKernel mover_for(DType dtype) {
-  return visit_dtype(dtype, [](auto zero) -> LineKernel { return move_line<sizeof zero, kScatters>; });
-}
-
-template <typename T>
-void add_line(const Line& line) {
-  if (const RunKernel add = line.is_block() ? arithmetic_kernel(Function::Add, line.dtype) : nullptr) {
-    const std::array<const void*, 2> inputs{line.block(), line.plain};
-    return add(line.block(), inputs.data(), line.axis.size);
-  }
-  using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, std::conditional_t<std::is_same_v<T, double>, double, float>>;
-  for (int64_t i = 0; i < line.axis.size; ++i) {
-    T& total = static_cast<T*>(line.table)[line.table_offset(i)];
-    total =
-        convert_element<T>(convert_element<Sum>(total) + convert_element<Sum>(static_cast<T*>(line.plain)[line.plain_offset(i)]));
-  }
+PlaneKernel mover_for(DType dtype) {
+  return visit_dtype(dtype, []<typename T>(T) -> PlaneKernel { return visit_plane<Move<T, kScatters>>; });
 }
 
 // The indices as one, which counts in steps of `scale` through the table.
@@ -112,7 +147,7 @@ class JoinedIndex {
 
 class Walk {
  public:
-  Walk(const View& plain, std::span<const View> indices, const View& table, LineKernel kernel)
+  Walk(const View& plain, std::span<const View> indices, const View& table, PlaneKernel kernel)
       : plain_(plain), table_(table), index_(indices, table, plain.sizes), kernel_(kernel) {
     for (size_t dimension = plain.rank(); dimension-- > 0;) {
       const int64_t table_stride = table.strides[indices.size() + dimension];
@@ -128,7 +163,7 @@ class Walk {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t first = pieces == 1 ? 0 : task % pieces * kElementsPerTask;
         const Offsets line = outer_.offsets_of(pieces == 1 ? task : task / pieces);
-        run_line(moved(line, inner, first), {std::min(kElementsPerTask, inner.size - first), inner.strides});
+        run_plane(moved(line, inner, first), {std::min(kElementsPerTask, inner.size - first), inner.strides}, {}, kWholeTable);
       }
     });
   }
@@ -139,6 +174,9 @@ class Walk {
     if (split == outer_.axes().size()) return run_serially(outer_, {});
     const Axis axis = outer_.axes()[split];
     constexpr int64_t kShortestLine = 256;
+    // Whether such a line is a thread's own takes as long to find out as to do it.
+    constexpr int64_t kTinyLine = 32;
+    if (split == 0 && axis.size < kTinyLine) return run_serially(outer_, {});
     if (split == 0 && axis.strides[kIndex] == 0 && axis.size < 2 * kShortestLine) return run_by_destination();
     const int64_t grain = std::max(divide_up(kElementsPerTask, outer_.count() / axis.size), split == 0 ? kShortestLine : 1);
     parallel_for(axis.size, grain, [&](int64_t begin, int64_t end) {
@@ -170,37 +208,25 @@ class Walk {
     int64_t extent = 1;
     for (size_t i = 0; i < table_.rank(); ++i) extent += (table_.sizes[i] - 1) * table_.strides[i];
     const int64_t parts = std::min<int64_t>(thread_count(), outer_.count() / kElementsPerTask), share = divide_up(extent, parts);
-    parallel_tasks(parts, [&](int64_t part) {
-      for_each_line(outer_, {}, [&](const Offsets& offsets, const Axis& inner) {
-        const int64_t place = offsets[kTable] + static_cast<const int64_t*>(index_.view().data)[offsets[kIndex]] * index_.scale();
-        if (place >= part * share && place < (part + 1) * share) run_line(offsets, inner);
-      });
-    });
+    parallel_tasks(parts, [&](int64_t part) { run_serially(outer_, {}, {part * share, (part + 1) * share}); });
   }
 
-  void run_serially(const Nest& nest, const Offsets& start) const {
-    for_each_line(nest, start, [&](const Offsets& offsets, const Axis& inner) { run_line(offsets, inner); });
-  }
-
-  template <typename Visit>
-  static void for_each_line(Nest outer, const Offsets& start, const Visit& visit) {
+  void run_serially(Nest outer, const Offsets& start, const Share& share = kWholeTable) const {
     const Axis inner = outer.take(), middle = outer.take();
     for (int64_t plane = 0, planes = outer.count(); plane < planes; ++plane) {
-      const Offsets first = moved(start, {1, outer.offsets_of(plane)}, 1);
-      for (int64_t line = 0; line < middle.size; ++line) visit(moved(first, middle, line), inner);
+      run_plane(moved(start, {1, outer.offsets_of(plane)}, 1), inner, middle, share);
     }
   }
 
-  void run_line(const Offsets& offsets, const Axis& axis) const {
-    const DType dtype = plain_.dtype;
-    kernel_({advance(plain_.data, dtype, offsets[kPlain]), advance(table_.data, dtype, offsets[kTable]),
-             static_cast<const int64_t*>(index_.view().data) + offsets[kIndex], index_.scale(), dtype, axis});
+  void run_plane(const Offsets& start, const Axis& axis, const Axis& across, const Share& share) const {
+    kernel_(
+        {plain_.data, table_.data, static_cast<const int64_t*>(index_.view().data), index_.scale(), start, axis, across, share});
   }
 
   const View& plain_;
   const View& table_;
   JoinedIndex index_;
-  LineKernel kernel_;
+  PlaneKernel kernel_;
   Nest outer_;
 };
 
@@ -213,8 +239,9 @@ void gather(const View& source, std::span<const View> indices, const View& out) 
 
 void scatter(bool accumulate, const View& values, std::span<const View> indices, const View& target) {
   if (values.element_count() == 0) return;
-  const LineKernel adder = visit_dtype(target.dtype, []<typename T>(T) -> LineKernel { return add_line<T>; });
+  const PlaneKernel adder = visit_dtype(target.dtype, []<typename T>(T) -> PlaneKernel { return visit_plane<Add<T>>; });
   Walk(values, indices, target, accumulate ? adder : mover_for<true>(target.dtype)).run_in_order();
 }
 
 }  // namespace weft::runtime::kernels
+WEFT_END_TARGET

@@ -63,6 +63,11 @@ T truncate_divide(T a, T b) {
 template <typename T>
 T truncated_remainder(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
+    // The library's takes a turn for each bit of the quotient. A short one of two float32 numbers is exact in float64.
+    const double quotient = truncate(static_cast<double>(a) / b);
+    if (sizeof(T) == sizeof(float) && float_absolute(quotient) < 0x1p24 && __builtin_isfinite(b)) {
+      return __builtin_elementwise_copysign(static_cast<T>(a - quotient * b), a);
+    }
     return static_cast<T>(__builtin_fmod(a, b));
   } else {
     return b == 0 || b == -1 ? 0 : a % b;

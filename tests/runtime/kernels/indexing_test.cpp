@@ -87,23 +87,22 @@ TEST(Indexing, IotaAndNonzeroListPositions) {
   EXPECT_TRUE(is_close(out.values(), {1, 2, 4}));
 }
 
-TEST(Sort, IsStableAndPutsNanLast) {
-  constexpr int64_t kLength = 300;
+void expect_stable_sorts(int64_t length) {
   for (const DType dtype : {DType::Int8, DType::Int64, DType::BFloat16, DType::Float32, DType::Float64}) {
-    Array x(dtype, {1, kLength}, Layout::Gapped);
+    Array x(dtype, {1, length}, Layout::Gapped);
     Values values = x.randomize(-20, 20).values();
     const Values special{NAN, -0.0, 0.0, -NAN, INFINITY, -0.0, -INFINITY};
     if (is_floating(dtype)) std::copy(special.begin(), special.end(), values.begin() + 9);
     x.assign(values);
     for (const bool descending : {false, true}) {
-      Values expected(kLength);
+      Values expected(length);
       std::iota(expected.begin(), expected.end(), 0);
       std::sort(expected.begin(), expected.end(), [&](double i, double j) {
         const double a = values[static_cast<size_t>(descending ? j : i)], b = values[static_cast<size_t>(descending ? i : j)];
         if (a == b || (std::isnan(a) && std::isnan(b))) return i < j;
         return a < b || std::isnan(b);
       });
-      for (const int64_t wanted : {300, 65, 64, 2, 1, 0}) {
+      for (const int64_t wanted : {length, length / 7, int64_t{2}, int64_t{1}, int64_t{0}}) {
         const Array out(DType::Int64, {1, wanted});
         run({.primitive = Primitive::Sort, .descending = descending}, {x}, {out});
         expected.resize(wanted);
@@ -111,6 +110,10 @@ TEST(Sort, IsStableAndPutsNanLast) {
       }
     }
   }
+}
+
+TEST(Sort, IsStableAndPutsNanLast) {
+  for (const int64_t length : {17, 96, 191, 300, 2001}) expect_stable_sorts(length);
 }
 
 }  // namespace

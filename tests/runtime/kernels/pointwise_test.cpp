@@ -117,6 +117,24 @@ TEST(Pointwise, FloatFunctionsOfTwo) {
   }
 }
 
+TEST(Pointwise, PowersAndRemaindersAreThoseOfC) {
+  const Values edges{0.0, -0.0, 1, -1, 2, -2, 3, -3, 0.5, -0.5, 0.375, -7.25, 101, -0x1p30, 0x1p-140, 0x1p100, kInf, -kInf, kNan};
+  for (const DType dtype : {DType::Float32, DType::Float64}) {
+    const auto rounded = [&](double exact) { return dtype == DType::Float32 ? static_cast<float>(exact) : exact; };
+    for (const double y : edges) {
+      const Values powers = result_of(Function::Power, dtype, edges, Values(edges.size(), y));
+      const Values remainders = result_of(Function::Fmod, dtype, edges, Values(edges.size(), y));
+      for (size_t i = 0; i < edges.size(); ++i) {
+        for (const auto& [got, want] : {std::pair{powers[i], rounded(pow(edges[i], y))}, {remainders[i], fmod(edges[i], y)}}) {
+          const bool is_near = got == want || std::abs(got / want - 1) < (dtype == DType::Float32 ? 2e-7 : 1e-15);
+          EXPECT_TRUE(std::isnan(want) ? std::isnan(got) : is_near && std::signbit(got) == std::signbit(want))
+              << edges[i] << " and " << y << " give " << got << ", not " << want;
+        }
+      }
+    }
+  }
+}
+
 TEST(Pointwise, IntegersWrapAndNeverTrap) {
   for (const DType dtype : {DType::Int8, DType::Int32, DType::Int64}) {
     const double bits = 8.0 * static_cast<double>(size_of(dtype)), lowest = -std::exp2(bits - 1);

@@ -105,7 +105,7 @@ TEST(Scan, MatchesPlainLoops) {
   for (const DType dtype : {DType::Int32, DType::Float32}) {
     for (const Reduction reduction : {Reduction::Sum, Reduction::Product, Reduction::Max, Reduction::Min}) {
       constexpr int64_t kLength = 530;
-      const Array x = Array(dtype, {2, kLength}, Layout::Transposed).randomize(-1, 1.9);
+      const Array x = Array(dtype, {21, kLength}, Layout::Transposed).randomize(-1, 1.9);
       const Array out(dtype, x.sizes, Layout::Gapped);
       run({.primitive = Primitive::Scan, .reduction = reduction}, {x}, {out});
       Values expected = x.values();
