@@ -8,6 +8,8 @@ target_compile_options(weft_fmt_definitions PRIVATE -O1 -ffunction-sections -fda
 find_program(GNU_LINKER ld.bfd REQUIRED)
 set(roots WeftCreate WeftCall WeftSave WeftLoad WeftDestroy WeftError weft_apply_function)
 list(TRANSFORM roots PREPEND --undefined=)
+# See runtime/library/destructors.cpp.
+set(wrapped --wrap=__cxa_atexit --wrap=__cxa_thread_atexit)
 set(folder ${PROJECT_BINARY_DIR}/generated)
 file(CONFIGURE OUTPUT ${folder}/embedded_runtime.s CONTENT [[
   .section .weft_runtime, "a"
@@ -19,7 +21,7 @@ weft_runtime_object_end:
 ]])
 add_custom_command(
   OUTPUT ${folder}/embedded_runtime.o
-  COMMAND ${GNU_LINKER} -r --gc-sections ${roots} -o library_runtime.o
+  COMMAND ${GNU_LINKER} -r --gc-sections ${roots} ${wrapped} -o library_runtime.o
           $<TARGET_OBJECTS:weft_fmt_definitions> $<TARGET_FILE:weft_runtime> ${ABSEIL_THROW_LIBRARY}
   COMMAND ${CMAKE_CXX_COMPILER} -c embedded_runtime.s -o embedded_runtime.o
   DEPENDS weft_runtime weft_fmt_definitions $<TARGET_OBJECTS:weft_fmt_definitions> ${folder}/embedded_runtime.s

@@ -69,7 +69,7 @@ void {0}_destroy({0}_model *model);
 int {0}_save({0}_model *model, const char *path);
 int {0}_load({0}_model *model, const char *path);
 
-/* This thread's latest error. The text lasts until its next one. */
+/* This thread's latest error. Its next one overwrites the text. */
 const char *{0}_error(void);
 
 #ifdef __cplusplus

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "runtime/collectives/mpi_communicator.h"
+#include "runtime/core/signals.h"
 
 namespace weft::runtime {
 namespace {
@@ -69,6 +70,7 @@ int host_world_size() {
 
 Placement join_as_guest(JobSettings settings) {
   const int size = host_world_size();
+  const SignalsHeld held;
   if (!has_started()) {
     const HandlersKept kept;
     // Another library may be in a call on another thread.

@@ -9,6 +9,7 @@
 #include "runtime/collectives/gpu_communicator.h"
 #include "runtime/collectives/groups.h"
 #include "runtime/collectives/mpi_communicator.h"
+#include "runtime/core/signals.h"
 
 namespace weft::runtime {
 namespace {
@@ -24,23 +25,6 @@ class LoneCommunicator final : public Communicator {
                 static_cast<std::byte*>(output.data));
     return std::make_unique<FinishedTransfer>();
   }
-};
-
-// Threads that start while one lives leave signals to the main thread, whose sleeps and reads Ctrl-C must end.
-class SignalsHeld {
- public:
-  SignalsHeld() {
-    sigset_t interrupt;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &interrupt, &before_);
-  }
-  SignalsHeld(const SignalsHeld&) = delete;
-  SignalsHeld& operator=(const SignalsHeld&) = delete;
-  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
 };
 
 std::optional<int> number_in(const char* variable) {
@@ -96,7 +80,7 @@ Placement join_job(JobSettings settings) {
 }
 
 void start_mpi(int threading) {
-  const SignalsHeld held;
+  const SignalsHeld held(SIGINT);
   // Waits here yield and sleep by themselves, and a poll between two kernels must not give up the core.
   setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0);
   int provided = 0;
@@ -105,7 +89,7 @@ void start_mpi(int threading) {
 }
 
 Placement join_started_job(int expected_size, JobSettings settings) {
-  const SignalsHeld held;
+  const SignalsHeld held(SIGINT);
   const Placement placement = find_placement(expected_size);
   set_world(placement.rank, placement.size);
   joined = new MpiCommunicator(placement, std::move(settings));

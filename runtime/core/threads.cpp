@@ -1,6 +1,7 @@
 // The pool of threads: workers spin for a while after each job, then sleep.
 #include "runtime/core/threads.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -15,6 +16,8 @@
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "runtime/core/signals.h"
 
 namespace weft::runtime {
 namespace {
@@ -111,6 +114,8 @@ class alignas(64) Share {
 
 class Pool {
  public:
+  explicit Pool(int size) : size_(size) {}
+
   int size() const { return size_.load(std::memory_order_relaxed); }
 
   void resize(int size) {
@@ -141,6 +146,7 @@ class Pool {
  private:
   void start_workers() {
     shares_ = std::vector<Share>(size());
+    const SignalsHeld held;
     try {
       for (size_t index = 1; index < shares_.size(); ++index) workers_.emplace_back([this, index] { serve(index); });
     } catch (const std::system_error&) {
@@ -212,7 +218,7 @@ class Pool {
 
   // Read by every thread in every job, and seldom written.
   alignas(64) std::vector<Share> shares_;
-  std::atomic<int> size_{usable_cores()};
+  std::atomic<int> size_;
   std::atomic<int> sleepers_{0};  // that no alarm has rung for
   std::atomic<bool> stopping_{false};
   std::atomic<bool> failed_{false};
@@ -220,7 +226,11 @@ class Pool {
 
 // Never destroyed, so that leaving the process waits for no worker.
 Pool& pool() {
-  static Pool* const instance = new Pool;
+  static Pool* const instance = [] {
+    // The child of a fork has no workers, and they may have held the locks. It starts its own.
+    pthread_atfork(nullptr, nullptr, [] { new (&pool()) Pool(pool().size()); });
+    return new Pool(usable_cores());
+  }();
   return *instance;
 }
 

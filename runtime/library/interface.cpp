@@ -1,6 +1,8 @@
 // What a library's C functions call. No exception leaves these. Their names have no underscore, so no NAME_ENTRY can be one.
 #include <fmt/core.h>
 
+#include <array>
+#include <cstdio>
 #include <stdexcept>
 
 #include "runtime/library/model.h"
@@ -8,20 +10,22 @@
 namespace weft::runtime::library {
 namespace {
 
-thread_local std::string latest_error;
+// It never moves: in `printf("%d %s", NAME_save(...), NAME_error())`, C may ask for the text first.
+thread_local std::array<char, 8192> latest_error{};
+
+void set_error(const char* function, const char* cause) noexcept {
+  std::snprintf(latest_error.data(), latest_error.size(), "%s: %s", function, cause);
+}
 
 template <class Action>
 int guarded(const char* function, Action action) noexcept {
   try {
-    try {
-      action();
-      return 0;
-    } catch (const std::exception& error) {
-      latest_error = fmt::format("{}: {}", function, error.what());
-    }
+    action();
+    return 0;
+  } catch (const std::exception& error) {
+    set_error(function, error.what());
   } catch (...) {
-    // Short enough to need no memory.
-    latest_error = "out of memory";
+    set_error(function, "an unknown failure");
   }
   return 1;
 }
@@ -58,7 +62,7 @@ int WeftLoad(const char* function, Model* model, const char* path) {
 
 void WeftDestroy(Model* model) { delete model; }
 
-const char* WeftError() { return latest_error.c_str(); }
+const char* WeftError() { return latest_error.data(); }
 }
 
 }  // namespace weft::runtime::library

@@ -67,6 +67,14 @@ class FromC(Case):
         self.succeed("cc", *STRICT, HERE / "threads.c", "-I.", "-pthread", "-o", "threads")
         self.assertEqual(self.succeed("./threads", "./libmodel.so", "./libcopy.so"), "the same\n")
 
+    def test_a_host_that_forks_waits_for_a_signal_and_saves_at_exit(self):
+        (self.folder / "host").mkdir()
+        self.succeed(WEFT, "build", "--threads", "2", EXAMPLE / "model.dsl", "-o", "host/libmodel.so")
+        self.succeed("cc", *STRICT, HERE / "host.c", "-Ihost", "host/libmodel.so", "-pthread", "-o", "host/run")
+        # With these, glibc overwrites whatever is freed.
+        poison = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"}
+        self.assertEqual(self.succeed("host/run", **poison), "forked\nsignalled\nsaved at exit\n")
+
     def test_create_checks_the_cpu(self):
         if "avx512" not in self.succeed(WEFT, "info"):
             self.skipTest("a library that this CPU builds runs on any")
