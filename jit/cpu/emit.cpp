@@ -10,6 +10,7 @@
 #include "ir/graph/builder.h"
 #include "jit/cpu/evaluator.h"
 #include "jit/cpu/functions.h"
+#include "jit/cpu/staging.h"
 #include "runtime/plan/callbacks.h"
 
 namespace weft::jit {
@@ -60,6 +61,7 @@ void avoid_short_vectors(Kernel& kernel) {
 
 Kernel settled(Kernel kernel) {
   avoid_short_vectors(kernel);
+  prefer_staged_rows(kernel);
   settle_rows(kernel);
   return kernel;
 }
@@ -86,7 +88,9 @@ class Emitter {
         traffic_(plan_traffic(kernel_, schedule_, lanes_)),
         code_(level),
         values_(kernel_, code_, lanes_),
-        spans_(kernel_.dimensions.size()) {}
+        staging_(kernel_, code_, values_, lanes_),
+        spans_(kernel_.dimensions.size()),
+        scratch_bytes_(staging_.scratch_bytes()) {}
 
   EmittedKernel emit() {
     EmittedKernel result{.rows = 1, .row_length = inner_count() * (kernel_.rows_are_adjacent() ? lanes_ : 1)};
@@ -97,7 +101,7 @@ class Emitter {
     const Term end = code_.parameter("%end", Element::I64);
     clear_partials();
     code_.return_unless(compare("icmp slt", begin, end));
-    code_.loop(begin, end, 1, [&](const Term& row) { emit_row(row); });
+    code_.loop(begin, end, 1, [&](const Term& row) { emit_row(row, begin, end); });
     if (!traffic_.bypassing.empty()) code_.effect("call void @llvm.x86.sse.sfence()");
     result.text = fmt::format(
         "declare void @{}(i32, i32, ptr, i64) nounwind\n"
@@ -172,7 +176,30 @@ class Emitter {
     return spans_[d] ? *spans_[d] : std::pair{code_.integer(0), values_.size(kernel_.dimensions[d].size)};
   }
 
+  void visit_part_of_vector(const Term& position, const Term& count, Body body) {
+    values_.move_to(last(), position);
+    values_.mask = mask_for(count);
+    body(0);
+    values_.mask.reset();
+  }
+
+  // Whole vectors start where `index` is a multiple of their length.
+  void loop_over_aligned_vectors(const Index& index, Body body) {
+    const auto [begin, end] = span_of(last());
+    values_.move_to(last(), begin);
+    const Term head = (code_.integer(0) - lanes_of(values_.position(index), 0, 1)) & code_.integer(lanes_ - 1);
+    const Term first = intrinsic("smin", {begin + head, end});
+    const Term middle = first + ((end - first) & code_.integer(-lanes_));
+    code_.loop(begin, first, lanes_, [&](const Term& position) { visit_part_of_vector(position, first - position, body); });
+    code_.loop(first, middle, lanes_, [&](const Term& position) {
+      values_.move_to(last(), position);
+      body(0);
+    });
+    code_.loop(middle, end, lanes_, [&](const Term& position) { visit_part_of_vector(position, end - position, body); });
+  }
+
   void loop_over_vectors(int copies, Body body) {
+    if (aligned_ != nullptr) return loop_over_aligned_vectors(*aligned_, body);
     const Size& length = kernel_.dimensions.back().size;
     const auto [begin, end] = span_of(last());
     const int64_t step = int64_t{copies} * lanes_;
@@ -186,10 +213,9 @@ class Emitter {
     });
     if (!has_rest) return;
     code_.loop(middle, end, lanes_, [&](const Term& position) {
+      if (!is_multiple(length, lanes_)) return visit_part_of_vector(position, end - position, body);
       values_.move_to(last(), position);
-      if (!is_multiple(length, lanes_)) values_.mask = mask_for(end - position);
       body(0);
-      values_.mask.reset();
     });
   }
 
@@ -205,6 +231,7 @@ class Emitter {
   }
 
   Place place_of(const Store& target) {
+    if (std::optional<Place> staged = staging_.place_of(target)) return *staged;
     if (target.kind == StoreKind::Assign) return values_.locate(target.memory, target.index);
     const Term start = values_.locate(target.memory, {.strides = ir::Sizes(kernel_.dimensions.size(), 0)}).pointer;
     const Term offset = code_.parameter("%chunk", Element::I64) * values_.size(target.chunk_stride);
@@ -318,10 +345,16 @@ class Emitter {
       keeps_.push_back({id, scratch_bytes_});
       scratch_bytes_ += scratch_index().offset * std::max(size_of(kernel_.values[id].dtype), sizeof(float));
     }
+    if (traffic_.realigns && &pass == &schedule_.passes.back()) {
+      aligned_ = &traffic_.bypassing[0]->index;
+      // A row's last vector may then be read from beyond the whole ones in scratch memory.
+      scratch_bytes_ += lanes_ * int64_t{sizeof(double)};
+    }
     const int copies = count_copies(pass);
     std::vector<Accumulator> accumulators;
     for (const ValueId id : pass.reductions) accumulators.push_back(start_reduction(id, copies));
     loop_over_row(copies, [&](int copy) {
+      staging_.define_loads();
       for (const Keep& keep : std::span(keeps_).first(earlier_keeps)) values_.define(keep.id, load(place_of(keep), true));
       for (const Accumulator& accumulator : accumulators) continue_reduction(accumulator, copy);
       for (const Keep& keep : std::span(keeps_).subspan(earlier_keeps)) store(place_of(keep), values_.value(keep.id));
@@ -331,10 +364,12 @@ class Emitter {
     for (const Accumulator& accumulator : accumulators) finish_reduction(accumulator);
   }
 
-  void emit_row(const Term& row) {
+  void emit_row(const Term& row, const Term& begin, const Term& end) {
     enter_row(row);
+    staging_.enter_row(row, begin);
     for (const RowPass& pass : schedule_.passes) emit_pass(pass);
     emit_stores(schedule_.row_stores);
+    staging_.leave_row(row, begin, end);
   }
 
   Kernel kernel_;
@@ -344,8 +379,10 @@ class Emitter {
   TrafficPlan traffic_;
   Code code_;
   Evaluator values_;
+  Staging staging_;
   std::vector<std::optional<std::pair<Term, Term>>> spans_;  // the row's part of each tiled dimension
   std::vector<Keep> keeps_;
+  const Index* aligned_ = nullptr;  // set from the pass on that realigns its vectors
   Size scratch_bytes_;
 };
 

@@ -13,6 +13,7 @@ class Evaluator {
 
   // Forgets what was computed at the dimension's old position.
   void move_to(int dimension, const Term& position);
+  const Term& position_along(int dimension) const { return positions_[dimension]; }
   // Which lanes are inside the last dimension, where some may not be.
   std::optional<Term> mask;
 
@@ -23,6 +24,7 @@ class Evaluator {
   Term accumulate(Reduction reduction, const Term& total, DType dtype, ValueId id);
 
   Term size(const Size& size);
+  Term position(const Index& index);
   // A number that the kernel receives even if it is a constant.
   Term argument(const ir::Scalar& scalar);
   Place locate(const ir::Buffer* memory, const Index& index);
@@ -40,7 +42,6 @@ class Evaluator {
 
   Term compute(const Value& value);
   Term scalar(const Value& value);
-  Term position(const Index& index);
   Term application(const Value& value);
   Term contract(const Contraction& contraction);
 

@@ -14,6 +14,11 @@ constexpr int64_t kFewestFetchedElements = 4096;
 constexpr int64_t kCachedBytesPerThread = 4 << 20;
 constexpr int64_t kMostCachedBytes = 32 << 20;
 constexpr size_t kLeastBypassingVector = 32;
+constexpr int64_t kFewestRealignedVectors = 16;
+
+bool has_ragged_rows(const Kernel& kernel, int lanes) {
+  return kernel.rank() > 1 && !ir::exact_quotient(kernel.dimensions.back().size, lanes);
+}
 
 bool is_stream(const Index& index, const Kernel& kernel) {
   return index.lookups.empty() && ir::same(index.strides, ir::contiguous_layout(kernel.sizes()).strides);
@@ -47,13 +52,20 @@ bool gathers(const Kernel& kernel) {
   });
 }
 
-// Such stores must be aligned, as those to new memory are if each row is whole vectors.
+// Such stores must be aligned, as those to new memory are if each row is whole vectors. Otherwise the pass must start each row
+// with part of a vector, which would upset its sums and its scratch memory if it had any.
+bool can_align(const Store& store, const Kernel& kernel, const RowPass& last, int lanes) {
+  const Dimension& dimension = kernel.dimensions.back();
+  if (!has_ragged_rows(kernel, lanes)) return true;
+  return dimension.inner && estimate(dimension.size) >= kFewestRealignedVectors * lanes && last.reductions.empty() &&
+         std::ranges::count(last.stores, &store) > 0;
+}
+
 bool should_bypass(const Store& store, const Kernel& kernel, int lanes) {
   const size_t size = size_of(store.memory->dtype);
   const int64_t cached_bytes = std::min(kMostCachedBytes, kCachedBytesPerThread * runtime::thread_count());
   return store.kind == StoreKind::Assign && !store.in_place && !gathers(kernel) && store.index.offset.same(0) &&
-         lanes * size >= kLeastBypassingVector && ir::exact_quotient(kernel.dimensions.back().size, lanes) &&
-         estimate(ir::element_count(kernel.sizes()) * size) >= cached_bytes;
+         lanes * size >= kLeastBypassingVector && estimate(ir::element_count(kernel.sizes()) * size) >= cached_bytes;
 }
 
 // Each stream goes to the pass with the most arithmetic to hide it behind.
@@ -80,8 +92,10 @@ TrafficPlan plan_traffic(const Kernel& kernel, const Schedule& schedule, int lan
   }
   for (const Store& store : kernel.stores) {
     if (store.per_row || !is_stream(store.index, kernel)) continue;
-    if (should_bypass(store, kernel, lanes) && std::ranges::count(plan.reuses, store.memory, &Reuse::result) == 0) {
+    if (should_bypass(store, kernel, lanes) && can_align(store, kernel, schedule.passes.back(), lanes) &&
+        std::ranges::count(plan.reuses, store.memory, &Reuse::result) == 0) {
       plan.bypassing.push_back(&store);
+      plan.realigns = has_ragged_rows(kernel, lanes);
     } else {
       add_fetch(plan, schedule, {store.memory, &store.index});
     }

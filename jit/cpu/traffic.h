@@ -20,6 +20,7 @@ struct Reuse {
 struct TrafficPlan {
   std::vector<Reuse> reuses;
   std::vector<const Store*> bypassing;       // too large to stay in a cache, so their lines are never fetched
+  bool realigns = false;                     // the last pass starts each row with as much of a vector as aligns those stores
   std::vector<std::vector<Stream>> fetches;  // for each pass, what it fetches ahead
 };
 

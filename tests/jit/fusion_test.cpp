@@ -58,6 +58,29 @@ TEST(Fusion, RowsOfAFewElementsShareVectors) {
   }
 }
 
+TEST(Fusion, TransposedArraysPassThroughScratchMemory) {
+  Program program;
+  const Size rows = program.symbol(37), columns = program.symbol(50);
+  const Tensor x = integers(program, {3, rows, columns}), across = integers(program, {3, columns, rows}).transpose(1, 2);
+  const Tensor sum = program.apply(Function::Add, {x, across});
+  const Tensor centered = program.apply(Function::Subtract, {sum, program.reduce(Reduction::Sum, sum, 4)});
+  program.output(centered);
+  program.write(across, centered);
+  program.output(program.apply(Function::Add,
+                               {integers(program, {columns, 2, rows}), integers(program, {rows, 2, columns}).transpose(0, 2)}));
+  program.expect_agreement({{37, 50}, {1, 1}, {16, 32}, {5, 0}, {0, 5}, {2, 17}, {301, 333}});
+}
+
+TEST(Fusion, HugeResultsMayHaveRowsOfAnyLength) {
+  Program program;
+  const Tensor x = integers(program, {program.symbol(100'000), program.symbol(1001)});
+  const Tensor kept = program.apply(Function::Divide, {x, Program::number(0.25, DType::Float32)});
+  program.output(program.apply(Function::Subtract, {kept, program.reduce(Reduction::Max, kept, kColumns)}));
+  const Tensor y = integers(program, x.sizes());
+  program.output(program.apply(Function::Add, {y, integers(program, {x.sizes()[1]})}));
+  program.expect_agreement({{40, 1001}, {33, 1}, {20, 15}, {3, 5003}, {2, 32}});
+}
+
 TEST(Fusion, LookupsMayRunBackward) {
   Program program;
   const Size count = program.symbol(37);
