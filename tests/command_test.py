@@ -55,6 +55,11 @@ class Command(unittest.TestCase):
         outcome = self.finish("import sys\nprint(sys.argv)", ["run", "--threads", "1", "--eager", *words])
         self.assertEqual(outcome, (0, f"{words}\n", ""))
 
+    def test_explain_says_when_its_option_went_to_the_script(self):
+        status, out, errors = self.finish("import sys\nprint(sys.argv[1:])", ["explain", "main.dsl", "--html", "page"])
+        self.assertEqual((status, out.splitlines()[0]), (0, "['--html', 'page']"))
+        self.assertRegex(errors, "^weft: --html follows the file[^\n]*\n$")
+
     def test_the_import_path(self):
         (self.folder / "far").mkdir()
         for name in ("far/near.dsl", "far/only.py", "near.py"):

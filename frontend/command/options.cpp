@@ -2,6 +2,7 @@
 #include "frontend/command/options.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 
 namespace weft {
@@ -72,12 +73,13 @@ void describe_commands(CLI::App& program, CommandLine& result) {
       program, "explain", "Run a script, then report its graphs, breaks, kernels, collectives and time", result.options);
   CLI::App& build = add_running_command(program, "build", "Compile a script's exports into a shared library", result.options);
   program.add_subcommand("info", "Show the version and what Weft found on this machine");
-  for (CLI::App* command : {&run, &explain}) {
+  for (CLI::App* command : {&run, &explain, &build}) {
     add_path(*command, "--profile", "OUT.json", result.options.profile, "Write a Perfetto timeline of kernels and collectives");
   }
   add_path(explain, "--html", "OUT", result.html_path, "Write the report as a page");
   add_path(explain, "--emit", "DIR", result.emit_folder, "Write each graph, and each kernel as LLVM IR and as CUDA C++");
-  add_path(build, "-o", "libNAME.so", result.library_path, "The library to write, with NAME.h beside it; may follow FILE");
+  add_path(build, "-o", "libNAME.so", result.library_path, "The library to write, with NAME.h beside it");
+  build.footer("Options may also follow FILE. The script gets the other words, and all that follow a `--`.");
   program.footer(
       "`weft FILE [ARGS]` is short for `weft run FILE [ARGS]`, and `weft` alone for `weft repl`.\n"
       "`weft COMMAND --help` lists a command's options.");
@@ -107,13 +109,24 @@ void supply_command(CLI::App& program, Words& words) {
   words.insert(words.begin(), has_file ? "run" : "repl");
 }
 
-// Where no -o came before the file, the first that follows it is ours and not the script's.
-void take_late_output(CommandLine& result) {
-  if (!result.library_path.empty() || result.script.empty()) return;
-  const auto flag = std::find(result.script.begin() + 1, result.script.end(), "-o");
-  if (result.script.end() - flag < 2) return;
-  result.library_path = flag[1];
-  result.script.erase(flag, flag + 2);
+// As a compiler's, the options of `build` may follow the file, up to a `--`. This moves them before it.
+void gather_late_options(const CLI::App& build, Words& words) {
+  size_t front = end_of_options(build, words, 1);
+  size_t position = front + (front < words.size() && words[front] == "--" ? 2 : 1);
+  const auto at = [&](size_t index) { return words.begin() + static_cast<ptrdiff_t>(index); };
+  while (position < words.size() && words[position] != "--") {
+    const std::string word = words[position];
+    const std::string name = word.starts_with("--") ? word.substr(0, word.find('=')) : word;
+    const CLI::Option* option = name.starts_with('-') ? build.get_option_no_throw(name) : nullptr;
+    const size_t length = option != nullptr && option->get_items_expected_min() > 0 && name == word ? 2 : 1;
+    if (position + length > words.size()) throw CLI::ArgumentMismatch(word + " needs a value");
+    if (option != nullptr) {
+      std::rotate(at(front), at(position), at(position + length));
+      front += length;
+    }
+    position += length;
+  }
+  if (position < words.size()) words.erase(at(position));
 }
 
 CommandLine complete(CommandLine result, const std::string& name) {
@@ -125,9 +138,8 @@ CommandLine complete(CommandLine result, const std::string& name) {
   }
   if (result.script.empty()) return wrong_call(name + " needs the FILE to run", name);
   result.command = name == "run" ? Command::Run : name == "explain" ? Command::Explain : Command::Build;
-  if (result.command != Command::Build) return result;
-  take_late_output(result);
-  return result.library_path.empty() ? wrong_call("build needs -o libNAME.so, the library to write", name) : result;
+  const bool lacks_output = result.command == Command::Build && result.library_path.empty();
+  return lacks_output ? wrong_call("build needs -o libNAME.so, the library to write", name) : result;
 }
 
 }  // namespace
@@ -138,8 +150,10 @@ CommandLine parse_command_line(Words given) {
   describe_commands(program, result);
   supply_command(program, given);
   const CLI::App* command = find_command(program, given[0]);
-  auto rest = given.begin() + static_cast<ptrdiff_t>(command != nullptr ? end_of_options(*command, given, 1) : 1);
+  Words::iterator rest;
   try {
+    if (given[0] == "build") gather_late_options(*command, given);
+    rest = given.begin() + static_cast<ptrdiff_t>(command != nullptr ? end_of_options(*command, given, 1) : 1);
     program.parse(Words(std::make_reverse_iterator(rest), given.rend()));
   } catch (const CLI::Success& request) {
     return {.exit_status = program.exit(request)};

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 
@@ -96,6 +97,16 @@ class ExplainHook final : public ScriptHook {
   }
 
  private:
+  void mention_late_options() const {
+    for (const auto& [option, path] : {std::pair("--html", command_line_.html_path),
+                                       {"--emit", command_line_.emit_folder},
+                                       {"--profile", command_line_.options.profile}}) {
+      const auto is_it = [name = std::string(option)](const std::string& word) { return word.substr(0, word.find('=')) == name; };
+      if (!path.empty() || std::ranges::none_of(command_line_.script, is_it)) continue;
+      fmt::print(stderr, "weft: {} follows the file, so it went to the script: Weft's options come before the file\n", option);
+    }
+  }
+
   bool report(int status) {
     const int rank_count = runtime::find_group(0).size();
     std::vector<Profile> profiles;
@@ -107,6 +118,7 @@ class ExplainHook final : public ScriptHook {
     profile.status = status;
     profile.rank_count = rank_count;
     const bool has_text = !explains_ || print(text_report(profile));
+    if (explains_) mention_late_options();
     const bool has_events = events_.empty() || save(events_, trace_events(profile));
     return (page_.empty() || save(page_, html_page(std::move(profile)))) && has_text && has_events;
   }

@@ -36,7 +36,7 @@ def export(fn: Callable, example_args: Sequence[Tensor], name: str | None = None
     examples = tuple(example_args) if isinstance(example_args, (tuple, list)) else (example_args,)
     for position, example in enumerate(examples):
         if not isinstance(example, Tensor):
-            raise TypeError(f"export(): an entry's arguments are tensors, and argument {position} is a {type(example).__name__}")
+            raise TypeError(f"export(): argument {position} must be a Tensor, not {type(example).__name__}")
     _export(_name_of(fn) if name is None else name, fn, _call, examples, _parameter_names(fn))
 
 

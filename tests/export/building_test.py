@@ -69,7 +69,7 @@ class Building(Case):
             "weft.export(f, (x,), name='a */ b')": "no C identifier",
             "weft.export(lambda x: x, (x,))": "give it another with name=",
             "weft.export(f, (x,)); weft.export(f, (x,))": "another entry has that name",
-            "weft.export(f, (x, 3))": "argument 1 is a int",
+            "weft.export(f, (x, 3))": "argument 1 must be a Tensor, not int",
             "weft.export(f, (x.to('meta'),))": "memory of its own",
             "weft.export(f, (x, x))": "TypeError",
             "weft.export(3, (x,))": "takes a function",
@@ -81,6 +81,14 @@ class Building(Case):
                 self.assertIn("main.dsl:9:", error)
                 self.assertIn(words, error)
         self.assertIn("exports nothing", self.refusal("import weft"))
+
+    def test_options_may_follow_the_file(self):
+        (self.folder / "late.dsl").write_text(f"{START}    return x\nweft.export(f, (x,))\nimport sys\nprint(sys.argv[1:])")
+        words = ("a", "-o", "liblate.so", "--size", "-n", "1", "--profile=late.json", "--eager", "--", "-n", "--")
+        self.assertEqual(self.succeed(WEFT, "build", "late.dsl", *words), "['a', '--size', '-n', '--']\n")
+        self.assertLessEqual({"liblate.0.so", "late.json"}, {path.name for path in self.folder.iterdir()})
+        for wrong in (("-n",), ("--device", "tpu")):
+            self.assertEqual(self.attempt(WEFT, "build", "late.dsl", "-o", "liblate.so", *wrong).returncode, 2)
 
     def test_export_does_nothing_under_run(self):
         (self.folder / "run.dsl").write_text("import weft\nprint(weft.export(print, (1,), name='save'))")
