@@ -49,6 +49,9 @@ LEFT_OUT_AGAINST_PYTORCH = {
     "the gradients of `//`, of `topk`, and of `+=` at colliding positions": "PyTorch lacks the first, and the rest is open",
     "bad indices into a tensor that may be empty": "PyTorch does not check them",
     "using an inference tensor outside its mode, and branches on `is_contiguous`": "they show saved tensors and strides",
+    "writes at bad indices": "PyTorch writes the elements before the bad one, and Weft none",
+    "changing the shape of an alias in place": "PyTorch counts that as a write to the memory",
+    "changing or freeing what a backward pass may need": "whether that raises depends on which tensors an op saves",
     "int overflow": "Python's ints have no limit",
 }
 LEFT_OUT_ON_RANKS = {

@@ -16,6 +16,8 @@ is_compiled = sys.argv[1:2] != ["interpreted"]
 speaks = os.environ.get("RANK", "0") == (sys.argv[2:3] or ["0"])[0]
 # An effect of every kind of statement, which also tells how far a call came.
 trail = []
+# PyTorch's own kernel has no second derivative.
+weft.backends.cuda.enable_flash_sdp(False)
 DEFAULTS = {"k": 2, "alias": "none", "grad_mode": True}
 
 

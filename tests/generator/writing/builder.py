@@ -119,7 +119,7 @@ class Builder:
         """A new tensor."""
         operands = self.named_in(text)
         tracked = dtype in FLOATS and any(operand.may_need_grad for operand in operands)
-        memory = Memory(self.checked(dtype, shape, span), may_be_saved=tracked and self.maybe(0.3))
+        memory = Memory(self.checked(dtype, shape, span), may_be_saved=tracked and (self.style.is_portable or self.maybe(0.3)))
         for operand in operands:
             for read in operand.memories:
                 read.may_be_saved |= tracked

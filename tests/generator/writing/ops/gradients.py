@@ -20,7 +20,7 @@ def when_tracked(b: Builder, tensors: list[Value], *body: Statement) -> None:
 
 def backward(b: Builder) -> None:
     x = pick_tracked(b)
-    keeps = "" if b.risks(0.1) else "retain_graph=True"
+    keeps = "" if b.risks(0.1) and not b.style.is_portable else "retain_graph=True"
     text = b.choose(f"weighted({x}).backward({keeps})", f"{x}.backward(weft.ones_like({x}), {keeps})")
     when_tracked(b, [x], Statement(text, feature="backward inside"))
     if b.maybe(0.3) and not b.style.is_exact and not any(memory.is_fragile for memory in b.parameters):

@@ -13,7 +13,7 @@ def reshape_in_place(b: Builder) -> None:
     x = b.pick(lambda v: v.rank >= 2)
     forms = {"transpose_(0, 1)": (x.shape[1], x.shape[0], *x.shape[2:]), "unsqueeze_(0)": (ONE, *x.shape)}
     text = b.choose(*forms)
-    if b.maybe():
+    if b.maybe() or b.style.is_portable:
         b.define(f"{x}.clone().{text}", x.dtype, forms[text], x.span)
     else:
         b.define_view(f"{x}.detach().{text}", x, forms[text])

@@ -11,7 +11,7 @@ from generator.writing.values import Span, Value, broadcast, category, promote
 def pick_target(b: Builder) -> Value:
     x = b.pick(lambda v: v.is_writable and v.is_number)
     # Changing what a backward pass needs is an error, and a few of those are enough.
-    is_saved = any(memory.may_be_saved for memory in x.memories) and not b.risks(0.15)
+    is_saved = any(memory.may_be_saved for memory in x.memories) and (b.style.is_portable or not b.risks(0.15))
     if is_saved or any(memory.is_fragile for memory in x.memories):
         x = b.define_like(f"{x}.clone()", x)
         x.memories[0].may_be_saved = False
@@ -99,7 +99,7 @@ def indexed_update(b: Builder) -> None:
     x = pick_target(b)
     dim = b.dim(x, least=1)
     index, count = index_into(b, x, dim)
-    require(index == "i" or not set(b.named_in(index)[0].memories) & set(x.memories))
+    require(not b.style.is_portable if index == "i" else not set(b.named_in(index)[0].memories) & set(x.memories))
     number, chosen = b.number(x.is_float), f"{x}{subscript(dim, index)}"
     forms = {
         f"{chosen} = {number}": number.span,
