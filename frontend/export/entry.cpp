@@ -99,6 +99,7 @@ class Attempt {
     const size_t position = obstacle.reason.find(kData);
     if (position != std::string::npos && !shape_.numbers.empty()) {
       obstacle.reason.replace(position, kData.size(), "a number that an entry writes, or on a tensor's value");
+      obstacle.raise_error(strictness() + "\n  hint: on numbers, use min, max or arithmetic, as in `min(1, step / warmup)`");
     }
     obstacle.raise_error(strictness());
   }

@@ -22,6 +22,8 @@ REFUSED = [
     ("if x.sum() > 0: pass", "8:8", "this branch depends on a tensor's value"),
     ("count += 1\nif count % 2: pass", "9:8", "this branch depends on a number that an entry writes"),
     ("model.training = not model.training\nif model.training: pass", "9:8", "a number that an entry writes"),
+    ("count += 1\nx = x * (count / 9 if count < 9 else 1)", "9:27", "hint: on numbers, use min, max or arithmetic"),
+    ("count += 1\nweft.nn.functional.dropout(x, 1 / count)", "9:5", "a dropout probability depends on a number"),
     ("log.append(1)", "8:5", "log is a list that grows from 0 to 1 items"),
     ("table[len(table)] = x", "8:5", "table gains or moves a key"),
     ("model(x).sum().backward()\nadam.step()", "9:5", "run one step"),

@@ -197,7 +197,8 @@ void define_activations(const Library& library) {
     library.define(kFunctional, layer.signature, [&layer](A a) {
       const Tensor x = a.tensor(0);
       // Dropout that is switched off writes nothing.
-      const bool idle = layer.compute == dropout_layer && !(a.flag(2) && decide(a.scalar(1).as_condition()));
+      const bool idle =
+          layer.compute == dropout_layer && !(a.flag(2) && decide(a.scalar(1).as_condition(), "a dropout probability"));
       if (idle || !a.flag(a.size() - 1)) return layer.compute(x, a).value();
       update_in_place(x, {}, [&](T old) { return layer.compute(old, a); });
       return x.value();
