@@ -26,6 +26,7 @@ namespace {
 namespace fs = std::filesystem;
 using runtime::library::Description;
 
+constexpr const char* kDefaultPath = "/usr/bin:/bin";
 constexpr size_t kBlockAlignment = 64;
 // The assembler counts what one directive includes in 32 bits.
 constexpr size_t kLargestInclusion = size_t{1} << 30;
@@ -97,6 +98,8 @@ class Workshop {
     std::vector<char*> pointers;
     for (std::string& word : words) pointers.push_back(word.data());
     pointers.push_back(nullptr);
+    // The compiler finds its linker by PATH, which a service may lack.
+    setenv("PATH", kDefaultPath, 0);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addchdir_np(&actions, folder_.c_str());
@@ -117,7 +120,7 @@ std::string find_program(const std::string& name) {
   const auto is_program = [](const fs::path& path) { return access(path.c_str(), X_OK) == 0 && !fs::is_directory(path); };
   if (name.find('/') != std::string::npos) return is_program(name) ? fs::absolute(name).string() : "";
   const char* variable = std::getenv("PATH");
-  const std::string folders = fmt::format("{}:", variable != nullptr ? variable : "/usr/bin:/bin");
+  const std::string folders = fmt::format("{}:", variable != nullptr ? variable : kDefaultPath);
   for (size_t start = 0; start < folders.size(); start = folders.find(':', start) + 1) {
     const fs::path path = fs::path(folders.substr(start, folders.find(':', start) - start)) / name;
     if (is_program(path)) return fs::absolute(path);
@@ -205,7 +208,7 @@ void write_library(LibraryParts parts, const std::string& header, const std::str
   write_lists(parts.description, workshop);
   // The library is never unloaded, because its threads and its outputs may outlive a dlclose. The system's libraries go by the
   // names that every machine has, and not only one with their headers.
-  workshop.run({find_compiler(), "-shared", "-fPIC", "-O1", "-o", "library.so", "library.c", "@objects",
+  workshop.run({find_compiler(), "-shared", "-fPIC", "-O1", "-o", "library.so", "-xc", "library.c", "-xnone", "@objects",
                 "-Wl,--version-script=exports,--gc-sections,--as-needed,--strip-all,-z,defs,-z,nodelete,-z,noexecstack",
                 "-l:libstdc++.so.6", "-l:libmvec.so.1", "-lm", "-ldl", "-pthread"});
   fs::rename(workshop.path("library.so"), library_path);

@@ -109,6 +109,12 @@ class Building(Case):
         self.assertIn("install gcc", self.refusal(source, status=2, PATH="/absent", CC=""))
         self.assertIn("could not link", self.refusal(source, CC="false"))
 
+    def test_it_links_without_a_path_and_with_a_cxx_compiler(self):
+        (self.folder / "bare.dsl").write_text(f"{START}    return x + 1\nweft.export(f, (x,))")
+        for number, change in enumerate(("--unset=PATH", "CC=c++")):
+            self.succeed("env", change, WEFT, "build", "bare.dsl", "-o", f"libbare{number}.so")
+            self.assertEqual(Model(self.folder / f"libbare{number}.so").call("f", tensor([2, 3], [2])), [3, 4])
+
     def test_an_odd_folder_and_odd_names_stay_text(self):
         folder = self.folder / "a 'b\" $(touch c);\n@-x"
         folder.mkdir()
