@@ -62,6 +62,14 @@ class Emit(Explaining):
                 [NVCC, "-cubin", "-arch=sm_80", self.folder / "out/deep" / name, "-o", self.folder / "made"], check=True
             )
 
+    @unittest.skipUnless(NVCC, "nvcc is not installed")
+    def test_nvcc_takes_16_bit_kernels_for_its_default_target(self):
+        files = self.emit("import weft\nweft.compile(lambda x: ((x + 1).half(), (x * 3).bfloat16()))(weft.ones(5))")
+        names = [name for name in files if name.endswith(".cu")]
+        self.assertTrue(names)
+        for name in names:
+            subprocess.run([NVCC, "-c", self.folder / "out/deep" / name, "-o", self.folder / "made"], check=True)
+
 
 class Profile(Explaining):
     def events(self, source, *options, **settings):

@@ -52,7 +52,13 @@ WEFT_DEVICE To convert(From x) {
     return narrow;
   } else if constexpr (is_same<To, bfloat16>) {
     To narrow;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+    // For the files of `weft explain --emit`: nvcc's default target lacks the instruction.
+    const uint32 bits = __float_as_uint(static_cast<float32>(widen(x)));
+    narrow.bits = (bits & 0x7fffffff) > 0x7f800000 ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+#else
     asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(static_cast<float32>(widen(x))));
+#endif
     return narrow;
   } else if constexpr (is_floating<From> && !is_floating<To> && !is_same<To, bool>) {
     // What does not fit becomes the lowest integer, as on the CPU.
