@@ -34,6 +34,12 @@ runtime::Function function_of(runtime::Reduction reduction) {
   return kCombiners.at(static_cast<size_t>(reduction));
 }
 
+Operand repeated(Operand operand, int dimension, const Size& count) {
+  operand.layout.sizes.insert(operand.layout.sizes.begin() + dimension, count);
+  operand.layout.strides.insert(operand.layout.strides.begin() + dimension, 0);
+  return operand;
+}
+
 Operand scalar_operand(const Scalar& scalar, DType dtype, const Sizes& sizes) {
   return {.layout = {.sizes = sizes, .strides = Sizes(sizes.size(), 0)}, .dtype = dtype, .scalar = scalar};
 }

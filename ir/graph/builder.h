@@ -27,6 +27,9 @@ class NodeBuilder {
 // What combines two partial results. Not for ArgMax and ArgMin.
 runtime::Function function_of(runtime::Reduction reduction);
 
+// With a new dimension at that place.
+Operand repeated(Operand operand, int dimension, const Size& count);
+
 Operand scalar_operand(const Scalar& scalar, DType dtype, const Sizes& sizes);
 
 }  // namespace weft::ir

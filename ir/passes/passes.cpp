@@ -20,6 +20,7 @@ std::span<const Pass> passes() {
       Pass{"simplify", simplify},
       Pass{"merge_common_nodes", merge_common_nodes},
       Pass{"remove_dead_code", remove_dead_code},
+      Pass{"expand_small_products", expand_small_products},
       Pass{"fold_addends", fold_addends},
       Pass{"hoist_checks", hoist_checks},
   };

@@ -18,6 +18,7 @@ void purify_whole_writes(Graph& graph);
 void forward_stores(Graph& graph);
 void simplify(Graph& graph);
 void merge_common_nodes(Graph& graph);
+void expand_small_products(Graph& graph);
 void fold_addends(Graph& graph);
 void hoist_checks(Graph& graph);
 

@@ -12,12 +12,6 @@ namespace {
 using runtime::Function;
 using runtime::Primitive;
 
-Operand repeated(Operand operand, const Size& count) {
-  operand.layout.sizes.insert(operand.layout.sizes.begin(), count);
-  operand.layout.strides.insert(operand.layout.strides.begin(), 0);
-  return operand;
-}
-
 void rewrite(Graph& graph, Node& node, const Scalar& fill) {
   NodeBuilder builder(graph, node);
   const Layout& layout = node.target.layout;
@@ -29,10 +23,10 @@ void rewrite(Graph& graph, Node& node, const Scalar& fill) {
   if (node.operation.accumulate) {
     values = builder.pointwise(Function::Add, {scalar_operand(fill, dtype, values.layout.sizes), values}, dtype, values.layout);
   }
-  const Operand index = repeated(node.operands[1], layout.sizes[0]);
+  const Operand index = repeated(node.operands[1], 0, layout.sizes[0]);
   const Operand chosen = builder.pointwise(Function::Equal, {positions, index}, DType::Bool, layout);
   const Operand elsewhere = scalar_operand(fill, dtype, layout.sizes);
-  node.operands = {builder.pointwise(Function::Where, {chosen, repeated(values, layout.sizes[0]), elsewhere}, dtype, layout)};
+  node.operands = {builder.pointwise(Function::Where, {chosen, repeated(values, 0, layout.sizes[0]), elsewhere}, dtype, layout)};
   node.operation = {.primitive = Primitive::Write};
 }
 

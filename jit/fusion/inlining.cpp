@@ -14,6 +14,8 @@ constexpr int kCheapCost = 8;
 constexpr int kCheapCostOnGpu = 48;
 // A loop that reads under this fraction of a result computes those elements itself, whatever they cost.
 constexpr int64_t kSparseRead = 16;
+constexpr int64_t kLargeLoop = 16384;
+constexpr int64_t kManyRepeats = 8;
 
 // A loop computes a value that is constant along its rows, if that takes at most this much and a row is this many times longer.
 // It then need not wait for the small kernel that is the value's home.
@@ -38,6 +40,14 @@ bool repeats_elements(const Index& index) {
 bool is_negligible_per_row(int cost, const Index& index, const Kernel& kernel) {
   return cost <= kMostRowCost && kernel.rank() > 1 && index.lookups.empty() && index.strides.back().same(0) &&
          estimate(kernel.dimensions.back().size) >= cost * kElementsPerRowCost;
+}
+
+// A division that a large loop would repeat for each of its rows, as it would that of a column's mean.
+bool is_wasteful_to_repeat(const ir::Buffer& buffer, int cost, const Index& index, const Kernel& kernel) {
+  if (cost < cost_of(Function::Divide) || kernel.device.type != runtime::DeviceType::Cpu) return false;
+  if (!repeats_elements(index) || index.strides.back().same(0)) return false;
+  const int64_t count = estimate(ir::element_count(buffer.layout.sizes));
+  return estimate(ir::element_count(kernel.sizes())) >= std::max(kLargeLoop, kManyRepeats * count);
 }
 
 // The number of different positions that `index` takes.
@@ -78,8 +88,10 @@ void Inlining::defer(const ir::Node& node) {
     const ir::Buffer* source = input.cheap ? input.source : operand.buffer;
     if (input.cheap) state.cost += input.cost;
     if (source == nullptr) continue;
-    if (state.source != nullptr && state.source != source) state.cheap = false;
+    const Size offset = operand.layout.offset + (input.cheap ? input.offset : Size(0));
+    if (state.source != nullptr && (state.source != source || !state.offset.same(offset))) state.cheap = false;
     state.source = source;
+    state.offset = offset;
   }
   const bool is_on_gpu = node.results[0]->device.type == runtime::DeviceType::Cuda;
   if (state.cost > (is_on_gpu ? kCheapCostOnGpu : kCheapCost)) state.cheap = false;
@@ -93,6 +105,7 @@ bool Inlining::should_compute(const ir::Buffer& buffer, const Index& index, cons
     if (!operand.is_scalar() && states[operand.buffer].overwritten) return false;
   }
   if (!state.pending && is_negligible_per_row(state.full_cost, index, kernel)) return true;
+  if (is_wasteful_to_repeat(buffer, state.cost, index, kernel)) return false;
   if (state.in_memory) return state.cheap && state.source == nullptr;
   if (state.cheap) return true;
   const Size count = ir::element_count(buffer.layout.sizes);

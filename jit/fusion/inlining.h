@@ -30,6 +30,7 @@ class Inlining {
     bool cheap = false;
     int cost = 0;
     const ir::Buffer* source = nullptr;
+    Size offset;        // into `source`. Two windows of one array, as in a stencil, are two arrays to read
     int full_cost = 0;  // with all the elementwise work that leads to it, up to a limit
     int depth = 0;      // of the chain of pending results that ends in it
   };

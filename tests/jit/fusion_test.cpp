@@ -81,6 +81,18 @@ TEST(Fusion, HugeResultsMayHaveRowsOfAnyLength) {
   program.expect_agreement({{40, 1001}, {33, 1}, {20, 15}, {3, 5003}, {2, 32}});
 }
 
+TEST(Fusion, TinyProductsJoinTheKernelsAroundThem) {
+  for (const bool transposed : {false, true}) {
+    Program program;
+    const Size batch = program.symbol(100);
+    const Tensor a = integers(program, {batch, 5, 9});
+    const Tensor b = transposed ? integers(program, {batch, 20, 9}).transpose(1, 2) : integers(program, {batch, 9, 20});
+    const Tensor product = program.add({.primitive = Primitive::Matmul}, {a, b}, a.dtype, ir::contiguous_layout({batch, 5, 20}));
+    program.output(program.apply(Function::Absolute, {product}));
+    EXPECT_EQ(program.expect_agreement({{100}, {1}, {0}}), is_testing_gpu() ? 2 : 1);
+  }
+}
+
 TEST(Fusion, LookupsMayRunBackward) {
   Program program;
   const Size count = program.symbol(37);
