@@ -25,3 +25,13 @@ def from_difference(x):
 compiled = weft.compile(from_difference, dynamic=True)
 for columns in (3, 8):
     print(compiled(weft.ones(2, columns)))
+
+
+# Where a permuted tensor is also broadcast, a size of 1 changes the order of the other dimensions.
+def broadcast_and_permuted(x):
+    y = x.T.unsqueeze(1).expand(-1, 2, -1) * 2
+    return y.is_contiguous()
+
+
+compiled = weft.compile(broadcast_and_permuted, dynamic=True)
+print([compiled(weft.ones(rows, 3)) == broadcast_and_permuted(weft.ones(rows, 3)) for rows in (4, 1, 5)])
