@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "ir/graph/builder.h"
 #include "jit/cpu/evaluator.h"
@@ -246,6 +247,14 @@ class Emitter {
     }
   }
 
+  // A load must wait for a masked store to reach the cache. So a row's last vector is moved whole, into the padding if need be.
+  std::pair<Place, Term> add_to_partials(const Store& target, Place place) {
+    const std::optional<Term> mask = place.step == 1 && !place.offsets ? std::exchange(place.mask, std::nullopt) : std::nullopt;
+    const Term total = load(place, true);
+    const Term next = values_.accumulate(target.reduction, total, place.dtype, target.value);
+    return {place, mask ? select(*mask, next, total) : next};
+  }
+
   // Every value is computed before any is stored, since a store may overwrite what another value loads.
   void emit_stores(const std::vector<const Store*>& targets) {
     std::vector<std::pair<Place, Term>> results;
@@ -253,8 +262,7 @@ class Emitter {
       Place place = place_of(*target);
       place.bypasses_caches = std::ranges::count(traffic_.bypassing, target) > 0;
       const bool assigns = target->kind == StoreKind::Assign;
-      results.emplace_back(place, assigns ? values_.value(target->value)
-                                          : values_.accumulate(target->reduction, load(place, true), place.dtype, target->value));
+      results.push_back(assigns ? std::pair{place, values_.value(target->value)} : add_to_partials(*target, place));
     }
     for (const auto& [place, value] : results) store(place, value);
   }

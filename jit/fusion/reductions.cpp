@@ -18,7 +18,7 @@ constexpr Chunking kForCpu{16384, 64};
 constexpr Chunking kForGpu{8192, 1024};
 constexpr int64_t kFewestRows = 64;
 constexpr int64_t kFewestRowsInChunk = 4;
-// Keeps the partial results of different chunks in different cache lines.
+// Keeps the partial results of different chunks in different cache lines, and leaves room for the rest of a last vector.
 constexpr int64_t kPadding = 16;
 
 bool is_reduced(const ir::Node& node, int dimension) { return ((node.operation.dimensions >> dimension) & 1U) != 0; }

@@ -44,8 +44,8 @@ class Transcendentals {
       case Function::Exp: return unary<exp>;
       case Function::Exp2: return unary<Library::exp2>;
       case Function::Expm1: return unary<keeping_zero<Library::expm1>>;
-      case Function::Log: return unary<Library::log>;
-      case Function::Log2: return unary<Library::log2>;
+      case Function::Log: return unary<logarithm<Library::log>>;
+      case Function::Log2: return unary<logarithm<Library::log2>>;
       case Function::Log1p: return unary<keeping_zero<Library::log1p>>;
       case Function::Sin: return unary<keeping_zero<periodic<Library::sin, Library::sin>>>;
       case Function::Cos: return unary<periodic<Library::cos, Library::cos>>;
@@ -121,6 +121,12 @@ class Transcendentals {
     constexpr T kUnderflow = sizeof(T) == sizeof(float) ? -104 : -746;
     const auto vanishes = x < kUnderflow;
     return vanishes ? V{} : Library::exp(vanishes ? V{} : x);
+  }
+
+  // Likewise at zero, which probabilities often are.
+  template <V (*kFunction)(V)>
+  static V logarithm(V x) {
+    return x == 0 ? V{} - kInfinity : kFunction(x == 0 ? V{} + 1 : x);
   }
 
   static V sigmoid(V x) { return 1 / (1 + exp(-x)); }
