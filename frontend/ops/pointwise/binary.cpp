@@ -69,7 +69,7 @@ Tensor run_checked(Function function, const Tensor& a, const Tensor& b, DType dt
 Tensor run_division(Function function, const Tensor& a, const Tensor& b) {
   const DType dtype = result_type_of({a, b});
   if (runtime::is_integer(dtype) && !(b.is_number() ? expect(b.number().as_condition()) : check_all(ne(b, 0)))) {
-    raise(Error::RuntimeError, "ZeroDivisionError");
+    if (a.is_number() || !expect(equal(a.element_count(), 0))) raise(Error::RuntimeError, "ZeroDivisionError");
   }
   return run_checked(function, a, b, dtype);
 }
