@@ -52,6 +52,8 @@ LEFT_OUT_AGAINST_PYTORCH = {
     "writes at bad indices": "PyTorch writes the elements before the bad one, and Weft none",
     "changing the shape of an alias in place": "PyTorch counts that as a write to the memory",
     "changing or freeing what a backward pass may need": "whether that raises depends on which tensors an op saves",
+    "gradients in 16 bits": "their terms are added in another order, and each sum is rounded",
+    "whether a gradient that is piecewise constant needs a gradient itself": "PyTorch says so for `relu`, and gives zeros",
     "int overflow": "Python's ints have no limit",
 }
 LEFT_OUT_ON_RANKS = {

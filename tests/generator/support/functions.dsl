@@ -11,13 +11,15 @@ def weighted(t):
     return (t.reshape(-1) * (weft.arange(t.numel()) % 3 - 0.5).to(t.dtype)).sum()
 
 
-def differentiate(y, x, create_graph):
+def differentiate(y, x, create_graph, is_anchored=False):
     if not (y.requires_grad and x.requires_grad and weft.is_grad_enabled()):
         return weft.zeros_like(x)
     (slope,) = weft.autograd.grad(weighted(y), [x], create_graph=create_graph, retain_graph=True, allow_unused=True)
     if slope is None:
         return weft.zeros_like(x)
     trail.append("backward inside")
+    if is_anchored and create_graph:
+        slope = slope + x * 0
     if slope.requires_grad:
         slope = Witness.apply(slope)
     # Whatever its size, later ops may count on a bound.

@@ -119,6 +119,8 @@ class Builder:
         """A new tensor."""
         operands = self.named_in(text)
         tracked = dtype in FLOATS and any(operand.may_need_grad for operand in operands)
+        if tracked and dtype in HALVES and self.style.is_portable:
+            text, tracked = f"({text}).detach()", False
         memory = Memory(self.checked(dtype, shape, span), may_be_saved=tracked and (self.style.is_portable or self.maybe(0.3)))
         for operand in operands:
             for read in operand.memories:

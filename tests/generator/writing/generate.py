@@ -20,10 +20,11 @@ def choose_sizes(chance: random.Random) -> dict[str, list[int]]:
     return {"n": chance.sample(rows, len(rows)), "m": columns, "c": [chance.choice(SIZES[:9])]}
 
 
-def choose_dtypes(chance: random.Random) -> tuple[str, ...]:
+def choose_dtypes(chance: random.Random, is_portable: bool) -> tuple[str, ...]:
     """The first is that of the state and of most arguments."""
     if chance.random() < 0.2:
-        return (chance.choice((*HALVES, "float32")), *FLOATS, "bool", "int64", chance.choice(INTEGERS))
+        first = chance.choice((*HALVES, "float32"))
+        return ("float32" if is_portable else first, *FLOATS, "bool", "int64", chance.choice(INTEGERS))
     return (chance.choice(("float32", "float32", "float64")), "float32", "float64", "bool", *INTEGERS)
 
 
@@ -69,7 +70,7 @@ def generate(seed: int, is_portable: bool = False, ranks: int = 0) -> Program:
     chance = random.Random(seed)
     sizes = choose_sizes(chance)
     dims = tuple(varying(name, min(values), max(values)) for name, values in sizes.items())
-    style = Style(choose_dtypes(chance), dims, is_portable, ranks)
+    style = Style(choose_dtypes(chance, is_portable), dims, is_portable, ranks)
     b = Builder(chance, style, weigh_ops(chance, ranks), PURE_OPS)
     b.numbers = chance.sample(state.NUMBERS, 4)
     first = declare_arguments(b)

@@ -33,7 +33,7 @@ def gradient(b: Builder) -> None:
     """The result takes part in later ops and backward passes, which makes higher orders."""
     y = b.pick(lambda v: v.may_need_grad and v.span.bound <= 16 and not any(memory.holds_leaf for memory in v.memories))
     x = b.pick(lambda v: v.may_need_grad and v != y and (v.name in b.used or b.maybe(0.1)))
-    text = f"differentiate({y}, {x}, create_graph={b.maybe(0.8)})"
+    text = f"differentiate({y}, {x}, create_graph={b.maybe(0.8)}, is_anchored={b.style.is_portable})"
     if b.style.is_exact:
         b.output(text)
         return
@@ -88,7 +88,7 @@ def mode(b: Builder) -> None:
 
 def autocast(b: Builder) -> None:
     require("bfloat16" in b.style.dtypes)
-    x = b.pick(lambda v: v.dtype == "float32" and v.rank == 2)
+    x = b.pick(lambda v: v.dtype == "float32" and v.rank == 2 and not (b.style.is_portable and v.may_need_grad))
     with b.block(keeps_names=True) as body:
         b.define(f"({x} @ {x}.mT).float()", "float32", x.shape[:1] * 2, (x.span * x.span).summed(x.shape[1].most))
     b.add(Statement("with weft.autocast('cpu', dtype=weft.bfloat16, enabled=flag):", tuple(body), feature="modes"))

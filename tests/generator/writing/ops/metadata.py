@@ -6,7 +6,7 @@ from generator.writing.builder import Builder, Op, require
 from generator.writing.ops.gradients import pick_tracked, when_tracked
 from generator.writing.ops.writes import pick_target, write
 from generator.writing.program import Statement
-from generator.writing.values import ONE, Memory, Span
+from generator.writing.values import HALVES, ONE, Memory, Span
 
 
 def reshape_in_place(b: Builder) -> None:
@@ -20,7 +20,7 @@ def reshape_in_place(b: Builder) -> None:
 
 
 def new_leaf(b: Builder) -> None:
-    x = b.pick(lambda v: v.is_float)
+    x = b.pick(lambda v: v.is_float and not (b.style.is_portable and v.dtype in HALVES))
     memory = Memory(x.span, holds_leaf=True)
     leaf = b.bind(f"{x}.detach().clone().requires_grad_()", replace(x, name=b.name(), memories=(memory,), may_need_grad=True))
     if b.maybe():

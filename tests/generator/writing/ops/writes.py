@@ -5,7 +5,7 @@ from generator.writing.ops.indexing import index_into
 from generator.writing.ops.pointwise import mask_for
 from generator.writing.ops.shapes import permute, select, subscript, window
 from generator.writing.program import Statement
-from generator.writing.values import Span, Value, broadcast, category, promote
+from generator.writing.values import HALVES, Span, Value, broadcast, category, promote
 
 
 def pick_target(b: Builder) -> Value:
@@ -44,6 +44,7 @@ def pick_source(b: Builder, target: Value) -> tuple[str, Span]:
 def write(b: Builder, target: Value, text: str, span: Span) -> None:
     span = b.checked(target.dtype, target.shape, span | target.span)
     tracked = target.is_float and any(value.may_need_grad for value in b.named_in(text))
+    require(not (tracked and target.dtype in HALVES and b.style.is_portable))
     statement = Statement(text, feature="writes")
     if any(memory.holds_leaf for memory in target.memories) and not b.risks(0.05):
         statement, tracked = Statement("with weft.no_grad():", (statement,)), False
