@@ -103,8 +103,8 @@ void hand_over(Plan& plan, Step& step, const Handover& offer) {
   const Block& operand = plan.blocks[offer.operand];
   Block& result = plan.blocks[offer.result];
   const auto has = [](const std::vector<BlockId>& blocks, BlockId id) { return std::ranges::count(blocks, id) > 0; };
-  if (operand.kind != result.kind || operand.bytes != result.bytes || !has(step.allocates, offer.result)) return;
-  if (!has(step.releases, offer.operand) || has(step.allocates, offer.operand)) return;
+  if (operand.kind != result.kind || operand.bytes != result.bytes || operand.device != result.device) return;
+  if (!has(step.allocates, offer.result) || !has(step.releases, offer.operand) || has(step.allocates, offer.operand)) return;
   std::erase(step.allocates, offer.result);
   std::erase(step.releases, offer.operand);
   if (result.kind == Block::Kind::Arena) {
