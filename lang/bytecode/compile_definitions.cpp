@@ -11,10 +11,9 @@ Ref<Code> compile_module(const SourceFile& file) {
 Ref<Code> compile_tree(Tree& tree, Node& root) {
   Scopes scopes;
   analyze_scopes(tree, root, scopes);
-  const Ref<Code> code = Compiler(tree, scopes, scopes.all.front()).compile(root);
   // Like its file, it lives as long as the process, so a profiler's thread may follow any frame to its code.
-  code->retain();
-  return code;
+  [[clang::no_destroy]] static std::vector<Ref<Code>> modules;
+  return modules.emplace_back(Compiler(tree, scopes, scopes.all.front()).compile(root));
 }
 
 Ref<Code> Compiler::compile(Node& node) {

@@ -22,7 +22,8 @@ struct Unary {
 // A rule from the gradient `g` and the saved tensor `v`.
 template <auto kFormula>
 void chain(Backward& b) {
-  b.set(0, kFormula(widen(b.grad()), widen(b.saved(0))));
+  // Not kFormula itself: under AddressSanitizer, clang 19 gives it a symbol that clashes with those of other files.
+  b.set(0, decltype(kFormula)()(widen(b.grad()), widen(b.saved(0))));
 }
 
 using T = const Tensor&;
