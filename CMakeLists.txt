@@ -55,3 +55,5 @@ include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
+
+include(cmake/sanitizers.cmake)

@@ -39,6 +39,8 @@ add_test(NAME train_moe COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/train_moe_test.py $<
 add_subdirectory(cuda)
 
 add_subdirectory(explain)
+add_subdirectory(fuzzers)
+add_subdirectory(properties)
 add_subdirectory(export)
 include(generator/generator.cmake)
 

@@ -20,6 +20,8 @@ namespace {
 constexpr size_t kAlignment = 64;
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kSmallestAllowance = size_t{64} << 20;
+// Spare bytes would hide an overrun from a sanitizer, and reuse a use after free.
+constexpr bool kExactBlocks = __has_feature(address_sanitizer);
 
 OutOfMemory refusal(size_t bytes) { return OutOfMemory("out of memory: cannot allocate " + std::to_string(bytes) + " bytes"); }
 
@@ -144,11 +146,14 @@ constinit BlockCache cache;
 }  // namespace
 
 std::byte* take_block(size_t bytes) {
-  void* block = bytes <= machine_bytes() ? cache.take(class_of(bytes)) : nullptr;
+  if (bytes > machine_bytes()) throw refusal(bytes);
+  void* block = kExactBlocks ? ::operator new(bytes, std::align_val_t{kAlignment}, std::nothrow) : cache.take(class_of(bytes));
   if (block == nullptr) throw refusal(bytes);
   return static_cast<std::byte*>(block);
 }
 
-void return_block(std::byte* block, size_t bytes) noexcept { cache.put(block, class_of(bytes)); }
+void return_block(std::byte* block, size_t bytes) noexcept {
+  kExactBlocks ? ::operator delete(block, std::align_val_t{kAlignment}) : cache.put(block, class_of(bytes));
+}
 
 }  // namespace weft::runtime

@@ -31,6 +31,7 @@ TEST(Memory, BlocksAreAlignedApartAndCounted) {
 }
 
 TEST(Memory, FreedBlocksAreReused) {
+  if (__has_feature(address_sanitizer)) GTEST_SKIP() << "the cache is off under AddressSanitizer";
   for (const size_t bytes : {100, 100000, 5000000}) {
     const std::byte* first = Memory::allocate(bytes).data();
     EXPECT_EQ(Memory::allocate(bytes - 1).data(), first);

@@ -1,0 +1,17 @@
+# With the preset `address` these are libFuzzer programs. With any other they only replay files, so that they cannot rot.
+add_library(fuzzer_support STATIC language.cpp)
+target_compile_options(fuzzer_support PUBLIC -O0)
+target_link_libraries(fuzzer_support PUBLIC weft_lang weft_stdlib)
+if(WEFT_SANITIZER STREQUAL address)
+  target_link_options(fuzzer_support INTERFACE -fsanitize=fuzzer)
+else()
+  target_sources(fuzzer_support PRIVATE replay.cpp)
+endif()
+
+add_custom_target(fuzzers)
+foreach(subject IN ITEMS lexer parser json format safetensors)
+  add_executable(fuzz_${subject} ${subject}.cpp)
+  target_link_libraries(fuzz_${subject} PRIVATE fuzzer_support weft_runtime)
+  add_dependencies(fuzzers fuzz_${subject})
+endforeach()
+add_test(NAME fuzzer_seeds COMMAND ${PROJECT_SOURCE_DIR}/scripts/fuzz_inputs --replay ${PROJECT_BINARY_DIR})

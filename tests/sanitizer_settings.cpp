@@ -1,0 +1,19 @@
+// Linked into each sanitized program, so that it behaves alike under ctest, under mpirun and by hand.
+#include <new>
+
+extern "C" {
+
+// LLVM is not instrumented, but its allocators are inline: our copies would poison memory that its own then hand out.
+const char* __asan_default_options() { return "allow_user_poisoning=0:allocator_may_return_null=1"; }
+
+const char* __ubsan_default_options() { return "halt_on_error=1:print_stacktrace=1"; }
+
+const char* __lsan_default_options() { return "print_suppressions=0"; }
+
+// Takes the place of `operator new`. A sanitizer's own ends the process where the language would raise MemoryError.
+void* __wrap__Znwm(std::size_t bytes) {
+  if (void* memory = operator new(bytes, std::nothrow)) return memory;
+  throw std::bad_alloc();
+}
+
+}  // extern "C"
