@@ -106,9 +106,7 @@ class Saves(ScriptTest):
 
     def test_a_mapped_file_may_be_written_over(self):
         self.run_script(SAVE, 1_000_000, "model")
-        self.run_script(
-            "import weft\ns = weft.load('model')\ns['w'][0] = 1\nwith open('model', 'wb') as f: weft.save(s, f)"
-        )
+        self.run_script("import weft\ns = weft.load('model')\ns['w'][0] = 1\nwith open('model', 'wb') as f: weft.save(s, f)")
         self.assertEqual(self.run_script(LOAD), "1000000 1.0 7.0\n")
 
     def test_a_mapped_file_that_another_program_cuts(self):

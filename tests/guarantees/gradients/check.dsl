@@ -1,6 +1,6 @@
 """Checks every op's gradient against finite differences in float64, to first and second order, and compiled against that.
 
-The ops are whatever the library defines, so a new one fails here until cases.dsl has arguments for it or exemptions.dsl a reason.
+The ops are whatever the library defines, so a new one fails until cases.dsl has arguments for it or exemptions.dsl a reason.
 """
 
 import sys
@@ -21,7 +21,8 @@ def all_forms():
             if label == "Tensor":
                 is_op = name.endswith("__") or not name.startswith("_")
             else:
-                is_op = not name.startswith("_") and callable(getattr(owner, name)) and not isinstance(getattr(owner, name), type)
+                value = getattr(owner, name)
+                is_op = not name.startswith("_") and callable(value) and not isinstance(value, type)
             if is_op:
                 yield label, owner, name
 

@@ -52,7 +52,8 @@ def _remove_failed_saves(folder: str) -> None:
     try:
         has_index = os.path.exists(os.path.join(folder, _format.INDEX))
         tensors = _format.read_index(folder)["tensors"] if has_index else {}
-        _remove_all_but(folder, {_format.generation_of(chunk["file"]) for entry in tensors.values() for chunk in entry["chunks"]})
+        files = {chunk["file"] for entry in tensors.values() for chunk in entry["chunks"]}
+        _remove_all_but(folder, {_format.generation_of(name) for name in files})
     except (OSError, ValueError):
         pass  # Where the index cannot be read, any shard may be one of its own.
 
