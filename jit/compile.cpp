@@ -40,7 +40,8 @@ std::vector<std::string> list_op_names(std::span<const Step> steps) {
   for (const Step& step : steps) {
     if (step.is_wait) names.emplace_back("wait");
     for (const ir::Node* node : step.node != nullptr ? std::span(&step.node, 1) : std::span(step.members)) {
-      if (node->kind == ir::NodeKind::Primitive && listed.insert(node).second) names.emplace_back(name_of(node->operation));
+      if (node->kind != ir::NodeKind::Primitive || !listed.insert(node).second) continue;
+      names.emplace_back(node->ends_product ? "matmul" : name_of(node->operation));
     }
   }
   return names;

@@ -56,7 +56,8 @@ struct Node {
   std::vector<Buffer*> results;
   Scalar scalar;
   std::shared_ptr<const std::string> bytes;
-  int64_t source = 0;  // the place in the script, as the front end packs it
+  int64_t source = 0;         // the place in the script, as the front end packs it
+  bool ends_product = false;  // the sum of a matrix product that a pass expanded, which users still see listed as one
 
   bool is(runtime::Primitive primitive) const { return kind == NodeKind::Primitive && operation.primitive == primitive; }
   bool stores_in_place() const { return is(runtime::Primitive::Write) || is(runtime::Primitive::Scatter); }

@@ -66,6 +66,7 @@ void expand(Graph& graph, Node& product) {
   Sizes sizes = terms.layout.sizes;
   sizes[k] = 1;
   Operand sums = builder.add({.primitive = Primitive::Reduce, .dimensions = 1U << k}, {terms}, a.dtype, contiguous_layout(sizes));
+  sums.buffer->producer->ends_product = true;
   sums.layout = contiguous_layout(product.results[0]->layout.sizes);
   product.operation = {.primitive = Primitive::Pointwise, .function = Function::Copy};
   product.operands = {sums};

@@ -34,11 +34,11 @@ Term widen_narrow(Statement& statement, const Term& term, Type::Kind kind);
 // A NaN loses, and minus zero is the lesser zero.
 template <typename T>
 T lesser(T a, T b) {
-  return b != b || a < b || (a == b && __builtin_signbit(a)) ? a : b;
+  return __builtin_isnan(b) || a < b || (a == b && __builtin_signbit(a)) ? a : b;
 }
 template <typename T>
 T greater(T a, T b) {
-  return b != b || a > b || (a == b && __builtin_signbit(b)) ? a : b;
+  return __builtin_isnan(b) || a > b || (a == b && __builtin_signbit(b)) ? a : b;
 }
 template <typename T>
 T saturate(T a) {
