@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <string_view>
+#include <tuple>
 
 #include "lang/builtins/files/overwriting.h"
 #include "lang/vm/safe_points.h"
@@ -34,13 +36,17 @@ void fill_standard_descriptors() {
 
 void explain_bus_errors() {
   struct sigaction action{};
-  // On return the access fails again, and ends the process as usual.
-  action.sa_flags = SA_RESETHAND | SA_SIGINFO;
+  action.sa_flags = SA_SIGINFO;
   action.sa_sigaction = [](int number, siginfo_t* cause, void*) {
     constexpr std::string_view kText =
         "weft: a mapped file was cut short, or cannot be read. While the tensors of weft.load or weft.from_file are in use, "
         "replace their file by renaming, not by writing over it\n";
-    if (cause->si_code != BUS_ADRERR || write(STDERR_FILENO, kText.data(), kText.size()) < 0) std::raise(number);
+    // Several threads may fail at once. The others return and fail again, until the first has spoken and ends the process.
+    static constinit std::atomic_flag is_taken;
+    if (is_taken.test_and_set()) return;
+    if (cause->si_code == BUS_ADRERR) std::ignore = write(STDERR_FILENO, kText.data(), kText.size());
+    std::signal(number, SIG_DFL);
+    std::raise(number);
   };
   sigaction(SIGBUS, &action, nullptr);
 }

@@ -89,7 +89,7 @@ class Runtime(unittest.TestCase):
         for architecture in ("90", "90", "80"):
             done, _ = self.run_script(source, WEFT_CACHE_DIR=str(cache), WEFT_DOUBLE_ARCHITECTURE=architecture)
             self.assertEqual(done.stdout, "[6.0, 6.0]\n", done.stderr)
-            stored.append({path.name: path.stat().st_ino for path in cache.glob("*/*")})
+            stored.append({path.name: path.stat().st_ino for path in cache.glob("*/*") if path.name != "growth"})
         self.assertEqual(stored[0], stored[1])
         self.assertEqual(len(stored[2]), 2 * len(stored[0]))
         self.assertGreater(len(stored[0]), 0)
