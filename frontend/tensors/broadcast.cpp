@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontend/tensors/execute.h"
+#include "frontend/tensors/result_layout.h"
 #include "lang/values/errors.h"
 
 namespace weft::frontend {
@@ -29,72 +30,10 @@ Size broadcast_size(const Size& a, const Size& b, size_t dim) {
   return b.is_constant() ? b : a;
 }
 
-int walked_dims(const Layout& layout) {
-  int count = 0;
-  for (int dim = 0; dim < layout.rank(); ++dim) count += layout.sizes[dim].same(1) || layout.strides[dim].same(0) ? 0 : 1;
-  return count;
-}
-
-// They have the same sizes.
-using Layouts = std::span<const Layout* const>;
-
-// The first of the operands that walk the most dimensions decides the result's order in memory.
-const Layout& leader_of(Layouts layouts) {
-  return **std::ranges::max_element(layouts, {}, [](const Layout* layout) { return walked_dims(*layout); });
-}
-
-// The result's order if the dimensions whose bits are set in `ones` had size 1.
-DimensionList order_with_ones(Layouts layouts, uint32_t ones) {
-  std::vector<Layout> narrowed;
-  for (const Layout* layout : layouts) {
-    Layout& copy = narrowed.emplace_back(*layout);
-    for (int dim = 0; dim < copy.rank(); ++dim) {
-      if ((ones >> dim & 1) != 0) copy.sizes[dim] = 1;
-    }
-  }
-  return ir::stride_order(*std::ranges::max_element(narrowed, {}, walked_dims));
-}
-
-// Whether `order` is not the interpreter's where some of the dimensions in `varying` have size 1.
-bool order_depends_on_ones(Layouts layouts, const DimensionList& order, uint32_t varying) {
-  const auto is_row_major = [](const Layout* layout) { return std::ranges::is_sorted(ir::stride_order(*layout)); };
-  if (std::ranges::all_of(layouts, is_row_major)) return false;
-  for (uint32_t ones = varying; ones != 0; ones = (ones - 1) & varying) {
-    const auto counts = [&](int dim) { return (ones >> dim & 1) == 0 && !layouts[0]->sizes[dim].same(1); };
-    const DimensionList other = order_with_ones(layouts, ones);
-    DimensionList ours;
-    DimensionList theirs;
-    std::ranges::copy_if(order, std::back_inserter(ours), counts);
-    std::ranges::copy_if(other, std::back_inserter(theirs), counts);
-    if (ours != theirs) return true;
-  }
-  return false;
-}
-
-// Where a permuted operand meets a broadcast, a size of 1 can change the order, and with it whether a later `reshape` copies.
-// Only then does a trace guard on which sizes are 1.
-Layout result_layout(Layouts layouts) {
-  const Sizes& sizes = layouts[0]->sizes;
-  if (sizes.size() < 2) return ir::contiguous_layout(sizes);
-  const DimensionList order = ir::stride_order(leader_of(layouts));
-  uint32_t varying = 0;
-  bool is_broadcast = false;
-  for (size_t dim = 0; dim < sizes.size(); ++dim) {
-    if (!sizes[dim].is_constant() && !ir::depends_on_data(sizes[dim])) varying |= 1U << dim;
-    is_broadcast |= layouts[0]->strides[dim].same(0);
-  }
-  if (varying == 0 || !is_broadcast || !order_depends_on_ones(layouts, order, varying)) return ir::dense_layout(sizes, order);
-  uint32_t ones = 0;
-  for (size_t dim = 0; dim < sizes.size(); ++dim) {
-    if ((varying >> dim & 1) != 0 && ir::decide(equal(sizes[dim], 1))) ones |= 1U << dim;
-  }
-  return ir::dense_layout(sizes, order_with_ones(layouts, ones));
-}
-
 Layout result_layout(std::span<const Operand> operands) {
   absl::InlinedVector<const Layout*, 3> layouts;
   for (const Operand& operand : operands) layouts.push_back(&operand.geometry.layout);
-  return result_layout(Layouts(layouts));
+  return result_layout_for(layouts);
 }
 
 Tensor converted(const Tensor& tensor, DType dtype) {
@@ -134,7 +73,7 @@ Layout broadcast_layout(const Layout& layout, const Sizes& sizes) {
   return wide;
 }
 
-Layout dense_like(const Layout& layout) { return result_layout(std::array{&layout}); }
+Layout dense_like(const Layout& layout) { return result_layout_for(std::array{&layout}); }
 
 Tensor run_pointwise(Function function, std::initializer_list<Tensor> operands, DType dtype) {
   const Device device = common_device({operands.begin(), operands.size()});

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "frontend/tensors/modes.h"
+#include "frontend/tensors/result_layout.h"
 
 namespace weft::frontend {
 namespace {
@@ -133,7 +134,7 @@ Value matmul_operator(const OpArguments& a, size_t left) {
 }  // namespace
 
 bool lies_inside(const Tensor& x, int inner, int outer) {
-  const DimensionList order = ir::stride_order(x.layout());
+  const DimensionList order = decide_stride_order(x.layout());
   return std::ranges::find(order, inner) > std::ranges::find(order, outer);
 }
 

@@ -12,22 +12,6 @@ enum Part : uint8_t { kSizes = 100, kStrides, kDistance, kStorage };
 
 PathName name_of(PathName tensor, Part part, const Layout& layout, int dim) { return tensor / part / layout.rank() / dim; }
 
-// Results are laid out in the order of their operands' strides, so strides that vary must keep the order that they have now.
-Condition keeps_order(const Layout& layout) {
-  if (std::ranges::all_of(layout.strides, &Size::is_constant)) return true;
-  const DimensionList order = ir::stride_order(layout);
-  Condition kept = true;
-  for (auto outer = order.begin(); outer != order.end(); ++outer) {
-    for (const int inner : std::span(outer + 1, order.end())) {
-      const Size& large = layout.strides[*outer];
-      const Size& small = layout.strides[inner];
-      if (large.same(0) || small.same(0)) continue;
-      kept = kept && (layout.sizes[*outer] <= 1 || layout.sizes[inner] <= 1 || (*outer < inner ? small <= large : small < large));
-    }
-  }
-  return kept;
-}
-
 }  // namespace
 
 Layout Inputs::adopt_geometry(TensorObject& tensor) {
@@ -83,7 +67,6 @@ void Inputs::adopt_strides(const Layout& actual, PathName name, Layout& seen, Ge
     const bool is_symbolic = stride > 1 && (has_varied || has_symbolic_size);
     seen.strides.push_back(adopt_extent(stride, is_symbolic, {.low = 1}, guard.strides.emplace_back()));
   }
-  if (const Condition ordered = keeps_order(seen); !ordered.is_constant()) add_condition(ordered);
 }
 
 // The graph sees only distances from the first tensor in each storage, so slices of one data set share a graph.

@@ -35,3 +35,18 @@ def broadcast_and_permuted(x):
 
 compiled = weft.compile(broadcast_and_permuted, dynamic=True)
 print([compiled(weft.ones(rows, 3)) == broadcast_and_permuted(weft.ones(rows, 3)) for rows in (4, 1, 5)])
+
+
+# While a dimension has one element, its stride tells nothing of the order that it will have with more.
+def stepped_and_transposed(x):
+    return (x.T * 2).stride()
+
+
+def stepped_inside(x):
+    return (x[:, ::3] * 2).is_contiguous()
+
+
+compiled = weft.compile(stepped_and_transposed, dynamic=True)
+print([compiled(weft.ones(5, 2 * columns)[:, ::2]) for columns in (1, 3)][1])
+compiled = weft.compile(stepped_inside, dynamic=True)
+print([compiled(weft.ones(5, columns)) for columns in (2, 7, 1, 4)])
