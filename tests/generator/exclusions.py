@@ -20,6 +20,7 @@ IGNORED_AGAINST_PYTORCH = IGNORED_ALWAYS | {
     "random": "the generators differ",
     "history": "composite ops are made of other nodes and writes",
     "layout": "some strides differ, and with them whether `reshape` and `contiguous` copy",
+    "recomputations": "whether a backward pass runs a checkpointed function again depends on which tensors its ops save",
 }
 IGNORED_AGAINST_ONE_PROCESS = IGNORED_ALWAYS | {
     "message": "it may name other nodes and lines",

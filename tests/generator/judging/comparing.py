@@ -34,6 +34,8 @@ class Comparison:
         return None
 
     def differences(self, want: Any, got: Any, path: tuple[str | int, ...]) -> Iterator[tuple[tuple[str | int, ...], str]]:
+        if "recomputations" in self.ignored and isinstance(want, list) and isinstance(got, list):
+            want, got = list(outside_recomputations(want)), list(outside_recomputations(got))
         if isinstance(want, dict) and isinstance(got, dict) and self.keys_of(want) == self.keys_of(got):
             for key in self.keys_of(want):
                 if key == "values":
@@ -51,6 +53,16 @@ class Comparison:
 
     def class_of(self, name: str) -> str:
         return "RuntimeError" if name == "IndexError" and "IndexError" in self.ignored else name
+
+
+def outside_recomputations(trail: list[Any]) -> Iterator[Any]:
+    """Leaves out what lies between the two notes of `noting_recomputation`, which nest."""
+    depth = 0
+    for note in trail:
+        depth += note == "checkpoints"
+        if not depth:
+            yield note
+        depth -= note == "recomputed"
 
 
 def unequal_elements(want: list[float], got: list[float]) -> Iterator[str]:

@@ -166,10 +166,13 @@ def noting_recomputation(function):
     runs = []
 
     def body(x):
-        if runs:
-            trail.append("checkpoints")
-        runs.append(None)
-        return function(x)
+        if not runs:
+            runs.append(None)
+            return function(x)
+        trail.append("checkpoints")
+        result = function(x)
+        trail.append("recomputed")
+        return result
 
     return body
 

@@ -77,7 +77,7 @@ Value round_to_whole(Statement& s, Value from) {
 template <typename To, typename From>
 To clamp_to_integer(From a) {
   using Limits = std::numeric_limits<To>;
-  if (a != a) return sizeof(From) == 8 || sizeof(To) == 8 ? static_cast<To>(uint64_t{1} << (8 * sizeof(To) - 1)) : 0;
+  if (std::isnan(a)) return sizeof(From) == 8 || sizeof(To) == 8 ? static_cast<To>(uint64_t{1} << (8 * sizeof(To) - 1)) : 0;
   if (a >= static_cast<From>(Limits::max())) return Limits::max();
   return a <= static_cast<From>(Limits::min()) ? Limits::min() : static_cast<To>(a);
 }

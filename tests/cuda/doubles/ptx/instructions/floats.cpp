@@ -56,7 +56,8 @@ void decode_test(Statement& s) {
   if (!test) s.reject();
   const auto passes = [](T a, uint32_t which) {
     const bool is_subnormal = a != 0 && std::fabs(a) < std::numeric_limits<T>::min();
-    const bool answers[] = {std::isfinite(a), std::isinf(a), a == a, a != a, std::isfinite(a) && !is_subnormal, is_subnormal};
+    const bool is_nan = std::isnan(a);
+    const bool answers[] = {std::isfinite(a), std::isinf(a), !is_nan, is_nan, std::isfinite(a) && !is_subnormal, is_subnormal};
     return answers[which];
   };
   map(s, passes, {s.term(0), s.term(1), Term::number(*test)});
@@ -84,8 +85,8 @@ void decode_exact(Statement& s) {
   }
   if (name == "neg") return map(s, [](T a) { return -a; });
   if (name == "abs") return map(s, [](T a) { return std::fabs(a); });
-  if (name == "min" && s.take("NaN")) return map(s, [](T a, T b) { return a != a || b != b ? a + b : lesser(a, b); });
-  if (name == "max" && s.take("NaN")) return map(s, [](T a, T b) { return a != a || b != b ? a + b : greater(a, b); });
+  if (name == "min" && s.take("NaN")) return map(s, [](T a, T b) { return std::isunordered(a, b) ? a + b : lesser(a, b); });
+  if (name == "max" && s.take("NaN")) return map(s, [](T a, T b) { return std::isunordered(a, b) ? a + b : greater(a, b); });
   if (name == "min") return map(s, [](T a, T b) { return lesser(a, b); });
   if (name == "max") return map(s, [](T a, T b) { return greater(a, b); });
   s.reject();
