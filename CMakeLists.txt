@@ -27,6 +27,11 @@ weft_library(runtime weft::fmt weft::abseil Threads::Threads m ${CMAKE_DL_LIBS})
 weft_library(ir weft_runtime)
 weft_library(jit weft_ir weft::llvm weft_device_code)
 weft_library(frontend weft_lang weft_jit weft_stdlib weft_report_page)
+# Clang 19 otherwise merges the handlers' jumps into a few, which the processor predicts less well.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19.1)
+  set_source_files_properties(lang/vm/interpreter.cpp PROPERTIES
+                              COMPILE_OPTIONS "-mllvm=-tail-dup-pred-size=1000;-mllvm=-tail-dup-succ-size=1000")
+endif()
 set_source_files_properties(runtime/kernels/pointwise/libmvec_avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 set_source_files_properties(runtime/kernels/pointwise/libmvec_avx512.cpp PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512dq")
 file(GLOB collective_sources CONFIGURE_DEPENDS runtime/collectives/*.cpp)
