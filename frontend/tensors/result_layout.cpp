@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "frontend/tensors/tensor_recorder.h"
+
 namespace weft::frontend {
 namespace {
 
@@ -57,20 +59,37 @@ DimensionList order_with_ones(Layouts layouts, uint32_t ones) {
   return ir::stride_order(*std::ranges::max_element(narrowed, {}, walked_dims));
 }
 
+// Whether `order` is the interpreter's where the dimensions in `ones` have size 1.
+bool is_order_with_ones(Layouts layouts, const DimensionList& order, uint32_t ones) {
+  const auto counts = [&](int dim) { return (ones >> dim & 1) == 0 && !layouts[0]->sizes[dim].same(1); };
+  DimensionList ours;
+  DimensionList theirs;
+  std::ranges::copy_if(order, std::back_inserter(ours), counts);
+  std::ranges::copy_if(order_with_ones(layouts, ones), std::back_inserter(theirs), counts);
+  return ours == theirs;
+}
+
 // Whether `order` is not the interpreter's where some of the dimensions in `varying` have size 1.
 bool order_depends_on_ones(Layouts layouts, const DimensionList& order, uint32_t varying) {
   const auto is_row_major = [](const Layout* layout) { return std::ranges::is_sorted(ir::stride_order(*layout)); };
   if (std::ranges::all_of(layouts, is_row_major)) return false;
   for (uint32_t ones = varying; ones != 0; ones = (ones - 1) & varying) {
-    const auto counts = [&](int dim) { return (ones >> dim & 1) == 0 && !layouts[0]->sizes[dim].same(1); };
-    const DimensionList other = order_with_ones(layouts, ones);
-    DimensionList ours;
-    DimensionList theirs;
-    std::ranges::copy_if(order, std::back_inserter(ours), counts);
-    std::ranges::copy_if(other, std::back_inserter(theirs), counts);
-    if (ours != theirs) return true;
+    if (!is_order_with_ones(layouts, order, ones)) return true;
   }
   return false;
+}
+
+// No guard can read a size from data, so the graph checks that those in `from_data` are not 1 in a way that changes `order`.
+void confirm_order(Layouts layouts, const DimensionList& order, uint32_t ones, uint32_t from_data) {
+  const Sizes& sizes = layouts[0]->sizes;
+  for (uint32_t more = from_data; more != 0; more = (more - 1) & from_data) {
+    if (is_order_with_ones(layouts, order, ones | more)) continue;
+    Condition are_ones = true;
+    for (size_t dim = 0; dim < sizes.size(); ++dim) {
+      if ((more >> dim & 1) != 0) are_ones = are_ones && equal(sizes[dim], 1);
+    }
+    tensor_recorder->interpret_unless(!are_ones);
+  }
 }
 
 }  // namespace
@@ -92,17 +111,22 @@ Layout result_layout_for(Layouts layouts) {
   if (sizes.size() < 2) return ir::contiguous_layout(sizes);
   const DimensionList order = decide_stride_order(leader_of(layouts));
   uint32_t varying = 0;
+  uint32_t from_data = 0;
   bool is_broadcast = false;
   for (size_t dim = 0; dim < sizes.size(); ++dim) {
-    if (!sizes[dim].is_constant() && !ir::depends_on_data(sizes[dim])) varying |= 1U << dim;
+    if (!sizes[dim].is_constant()) (ir::depends_on_data(sizes[dim]) ? from_data : varying) |= 1U << dim;
     is_broadcast |= layouts[0]->strides[dim].same(0);
   }
-  if (varying == 0 || !is_broadcast || !order_depends_on_ones(layouts, order, varying)) return ir::dense_layout(sizes, order);
+  if ((varying | from_data) == 0 || !is_broadcast || !order_depends_on_ones(layouts, order, varying | from_data)) {
+    return ir::dense_layout(sizes, order);
+  }
   uint32_t ones = 0;
   for (size_t dim = 0; dim < sizes.size(); ++dim) {
     if ((varying >> dim & 1) != 0 && ir::decide(equal(sizes[dim], 1))) ones |= 1U << dim;
   }
-  return ir::dense_layout(sizes, order_with_ones(layouts, ones));
+  const DimensionList decided = ones == 0 ? order : order_with_ones(layouts, ones);
+  confirm_order(layouts, decided, ones, from_data);
+  return ir::dense_layout(sizes, decided);
 }
 
 }  // namespace weft::frontend

@@ -18,6 +18,8 @@ class TensorRecorder {
   virtual void mark_dynamic(TensorObject& tensor, int dim) = 0;
   // Where `is_view` holds, which only data decides, the interpreter gives a view of `source` in place of `copy`.
   virtual void note_doubtful_copy(const Tensor& source, const Tensor& copy, const Condition& is_view) = 0;
+  // Has the graph check `condition`, and leave the call to the interpreter where it fails. Nothing happens where it cannot.
+  virtual void interpret_unless(const Condition& condition) = 0;
 
   // Ends the graph, because `use` needs the elements of a tensor.
   [[noreturn]] virtual void break_for_data(const char* use) = 0;

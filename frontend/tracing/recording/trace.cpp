@@ -179,13 +179,15 @@ void Trace::note_doubtful_copy(const Tensor& source, const Tensor& copy, const C
 }
 
 void Trace::confirm_copies(const std::function<bool(const Storage& source, const Storage& copy)>& can_tell) {
-  // The check is of use only where the interpreter can take over.
-  if (has_communicated_ || is_exported) return;
   std::erase_if(doubtful_copies_, [&](const DoubtfulCopy& doubt) {
     if (!can_tell(*doubt.source, *doubt.copy)) return false;
-    ir::expect(!doubt.is_view);
+    interpret_unless(!doubt.is_view);
     return true;
   });
+}
+
+void Trace::interpret_unless(const Condition& condition) {
+  if (!has_communicated_ && !is_exported) ir::expect(condition);
 }
 
 void Trace::break_for_data(const char* use) { stop(BreakKind::Data, use); }

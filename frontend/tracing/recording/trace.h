@@ -57,6 +57,7 @@ class Trace final : public Journal, public TensorRecorder, public ir::Assumption
   void write_geometry(TensorObject& tensor) override;
   void mark_dynamic(TensorObject& tensor, int dim) override;
   void note_doubtful_copy(const Tensor& source, const Tensor& copy, const Condition& is_view) override;
+  void interpret_unless(const Condition& condition) override;
   [[noreturn]] void break_for_data(const char* use) override;
 
   void assume(const Condition& condition) override;

@@ -50,3 +50,17 @@ compiled = weft.compile(stepped_and_transposed, dynamic=True)
 print([compiled(weft.ones(5, 2 * columns)[:, ::2]) for columns in (1, 3)][1])
 compiled = weft.compile(stepped_inside, dynamic=True)
 print([compiled(weft.ones(5, columns)) for columns in (2, 7, 1, 4)])
+
+
+# The same where the size that is 1 comes from data.
+def broadcast_over_data(x, y, count):
+    z = weft.maximum(y[:count.item() % 4], x.T.unsqueeze(1))
+    z.reshape(-1).add_(1)
+    return z.is_contiguous(), z.sum().item()
+
+
+compiled = weft.compile(broadcast_over_data, fullgraph=True)
+for count in (2, 1, 3):
+    arguments = weft.ones(3, 6), weft.zeros(6, 3), weft.tensor(count)
+    print(compiled(*arguments) == broadcast_over_data(*arguments))
+print(compiled(weft.ones(3, 6), weft.zeros(6, 3), weft.tensor(1)))
