@@ -60,6 +60,7 @@ LEFT_OUT_AGAINST_PYTORCH = {
 LEFT_OUT_ON_RANKS = {
     "statements and calls that are meant to raise": "after a collective an error leaves the compiled call, as SPEC 5 allows",
     "expanded arguments, `is_contiguous`, writes through `.data`, kept tapes": "one process has other layouts and tapes",
+    "the gradients of `amax` and `amin` in 16-bit programs": "a tie's share is inexact, and one process sums it in another order",
     "`grouped_mm` on a DTensor": "its offsets are a plain tensor",
     "`send`, `recv` and `barrier`": "they have no gradients, and the conformance cases cover them",
 }

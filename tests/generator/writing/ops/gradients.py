@@ -37,9 +37,13 @@ def gradient(b: Builder) -> None:
     if b.style.is_exact:
         b.output(text)
         return
-    slope = b.bind(text, replace(x, name=b.name(), memories=(Memory(Span(16), may_be_saved=True),), is_writable=False))
+    slope = bind_slope(b, text, x)
     if b.maybe():
         b.output(f"differentiate({slope}, {x}, create_graph=False)")
+
+
+def bind_slope(b: Builder, text: str, x: Value) -> Value:
+    return b.bind(text, replace(x, name=b.name(), memories=(Memory(Span(16), may_be_saved=True),), is_writable=False))
 
 
 def function(b: Builder) -> None:

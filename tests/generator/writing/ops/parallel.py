@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from generator.writing.builder import Builder, Op, require
-from generator.writing.ops import pointwise, reductions, shapes
+from generator.writing.ops import gradients, pointwise, reductions, shapes
 from generator.writing.values import Memory, Shape, Span, Value, fixed, replaced
 
 LOCAL_OPS = pointwise.OPS | shapes.OPS | reductions.OPS
@@ -86,4 +86,21 @@ def collect(b: Builder) -> None:
     collect_value(b, pick_at(b, b.choose("spread", "placed")))
 
 
-OPS: dict[Op, float] = {collective: 22, place: 16, redistribute: 6, compute: 35, collect: 16}
+def second_order(b: Builder) -> None:
+    """Differentiates twice through communication, a chain that the other ops seldom make by chance."""
+    x = gradients.pick_tracked(b)
+    require(not b.style.is_exact)
+    if b.maybe(0.6):
+        move(b, f"spread({x})", x, "spread", x.shape, x.span + Span(b.style.ranks, 0))
+        collective(b)
+    else:
+        move(b, f"place({x}, {placements_for(b, x)})", x, "placed", x.shape, x.span, "placements")
+        b.choose(redistribute, compute)(b)
+    y = collect_value(b, b.values[-1])
+    require(y.may_need_grad)
+    curved = b.define_like(f"({y} * 0.125).tanh()", y, Span(1))
+    slope = gradients.bind_slope(b, f"differentiate({curved}, {x}, create_graph=True)", x)
+    b.output(f"differentiate({slope}, {x}, create_graph=False)")
+
+
+OPS: dict[Op, float] = {collective: 22, place: 16, redistribute: 6, compute: 35, collect: 16, second_order: 5}

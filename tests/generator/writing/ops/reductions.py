@@ -44,6 +44,8 @@ def extreme(b: Builder) -> None:
         b.define(f"{x}.arg{which}({arguments})", "int64", shape, Span(count, 0), f"op arg{which}")
     else:
         text = f"{x}.{which}({arguments}).values" if arguments and b.maybe() else f"{x}.a{which}({arguments})"
+        if b.style.ranks and b.style.is_exact and not text.endswith(".values"):
+            text += ".detach()"
         b.define(text, x.dtype, shape, x.span)
 
 
