@@ -16,7 +16,8 @@ class TensorRecorder {
   virtual void read_geometry(TensorObject& tensor) = 0;
   virtual void write_geometry(TensorObject& tensor) = 0;
   virtual void mark_dynamic(TensorObject& tensor, int dim) = 0;
-  // Where `is_view` holds, which only data decides, the interpreter gives a view of `source` in place of `copy`.
+  // The interpreter gives a view of `source` in place of `copy` where they are empty, and where `is_view` holds. Unless that
+  // depends on data, the trace is already guarded against it.
   virtual void note_doubtful_copy(const Tensor& source, const Tensor& copy, const Condition& is_view) = 0;
   // Has the graph check `condition`, and leave the call to the interpreter where it fails. Nothing happens where it cannot.
   virtual void interpret_unless(const Condition& condition) = 0;

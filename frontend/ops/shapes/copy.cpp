@@ -34,9 +34,9 @@ Tensor observable_contiguous(const Tensor& x) {
   const Condition dense = ir::is_contiguous(x.layout());
   if (known(dense)) return x;
   const Condition stays = dense && x.element_count() > 0;
-  if (!ir::depends_on_data(stays)) return decide(stays) ? x : contiguous_copy(x);
+  if (!ir::depends_on_data(stays) && decide(stays)) return x;
   Tensor copy = contiguous_copy(x);
-  tensor_recorder->note_doubtful_copy(x, copy, stays);
+  if (tensor_recorder != nullptr) tensor_recorder->note_doubtful_copy(x, copy, stays);
   return copy;
 }
 

@@ -131,16 +131,12 @@ Tensor view_or_copy(const Tensor& x, const Sizes& sizes, std::optional<Layout> l
 // copies, as sizes from data must not break a graph, and the trace checks later if the difference could show.
 Tensor observable_reshape(const Tensor& x, const Sizes& sizes) {
   std::optional<Layout> layout = general_view(x.layout(), sizes);
-  if (!layout) {
-    const Condition viewable = has_view(x.layout(), sizes);
-    if (ir::depends_on_data(viewable)) {
-      Tensor copy = view_or_copy(x, sizes, std::nullopt);
-      tensor_recorder->note_doubtful_copy(x, copy, viewable);
-      return copy;
-    }
-    layout = guarded_view(x.layout(), sizes, viewable);
-  }
-  return view_or_copy(x, sizes, std::move(layout));
+  if (layout) return view_or_copy(x, sizes, std::move(layout));
+  const Condition viewable = has_view(x.layout(), sizes);
+  if (!ir::depends_on_data(viewable)) layout = guarded_view(x.layout(), sizes, viewable);
+  Tensor result = view_or_copy(x, sizes, layout);
+  if (!layout && tensor_recorder != nullptr) tensor_recorder->note_doubtful_copy(x, result, viewable);
+  return result;
 }
 
 Tensor view(const Tensor& x, const Sizes& sizes) {

@@ -258,7 +258,7 @@ void build_exit(const lang::RunOutcome& outcome, Trace& trace, Inputs& inputs, P
   for (const DictNotes& notes : trace.dicts) tables.push_back(&notes);
   for (const DictNotes* notes : tables) builder.add_effects(*notes);
   builder.finish();
-  trace.confirm_copies([&](const Storage& /*source*/, const Storage& copy) { return builder.makes(copy); });
+  trace.confirm_copies([&](const Storage& copy) { return builder.makes(copy); });
   piece.late_errors = trace.late_errors;
   trace.require_unidentified([&](const Object& object) { return builder.makes(object); });
 }

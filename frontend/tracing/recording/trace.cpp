@@ -143,11 +143,7 @@ void Trace::restart_after(std::function<void()> action) { throw Restart{std::mov
 void Trace::record(ir::Node node) {
   if (graph_.nodes.size() >= kOpLimit) stop(BreakKind::TooManyOps);
   has_communicated_ |= node.is(runtime::Primitive::Collective);
-  if (node.stores_in_place() && !doubtful_copies_.empty()) {
-    const ir::Buffer* written = node.target.buffer;
-    confirm_copies(
-        [&](const Storage& source, const Storage& copy) { return source.traced == written || copy.traced == written; });
-  }
+  if (node.stores_in_place()) confirm_copies_before_write(*node.target.buffer);
   // Errors name the places of checks and collectives, and must not change under `weft explain`.
   const bool is_charged = watcher != nullptr && !node.can_fail() && !node.is(runtime::Primitive::Collective);
   node.source = is_charged ? watcher->place_of_work() : lang::current_user_place();
@@ -175,19 +171,36 @@ void Trace::mark_dynamic(TensorObject& tensor, int dim) {
 }
 
 void Trace::note_doubtful_copy(const Tensor& source, const Tensor& copy, const Condition& is_view) {
-  doubtful_copies_.push_back({source.geometry().storage, copy.geometry().storage, is_view});
+  const Condition doubt = ir::depends_on_data(is_view) ? is_view : Condition(false);
+  const Condition has_elements = copy.element_count() > 0;
+  if (known(!doubt && has_elements)) return;
+  doubtful_copies_.push_back({source.geometry().storage, copy.geometry().storage, doubt, has_elements});
 }
 
-void Trace::confirm_copies(const std::function<bool(const Storage& source, const Storage& copy)>& can_tell) {
+// Even a write of no elements shows in the version of all that shares the memory.
+void Trace::confirm_copies_before_write(const ir::Buffer& written) {
   std::erase_if(doubtful_copies_, [&](const DoubtfulCopy& doubt) {
-    if (!can_tell(*doubt.source, *doubt.copy)) return false;
-    interpret_unless(!doubt.is_view);
+    if (doubt.source->traced != &written && doubt.copy->traced != &written) return false;
+    interpret_unless(!doubt.is_view && doubt.has_elements);
     return true;
   });
 }
 
+void Trace::confirm_copies(const std::function<bool(const Storage&)>& outlives) {
+  for (const DoubtfulCopy& doubt : std::exchange(doubtful_copies_, {})) {
+    if (outlives(*doubt.copy)) interpret_unless(!doubt.is_view);
+  }
+}
+
 void Trace::interpret_unless(const Condition& condition) {
-  if (!has_communicated_ && !is_exported) ir::expect(condition);
+  if (has_communicated_ || is_exported) return;
+  const std::optional<Scalar> present = ir::hint(condition);
+  if (present && present->is(0)) {
+    // A guard would only tell this call from others, and leave it in the graph.
+    record({.kind = ir::NodeKind::Assert, .scalar = condition});
+  } else {
+    ir::expect(condition);
+  }
 }
 
 void Trace::break_for_data(const char* use) { stop(BreakKind::Data, use); }

@@ -32,8 +32,8 @@ class Trace final : public Journal, public TensorRecorder, public ir::Assumption
   [[noreturn]] void stop(BreakKind kind, std::string_view subject = {});
   // Starts over if an object that the trace made, and took the `id` of, would outlive it. That `id` then breaks.
   void require_unidentified(const std::function<bool(const lang::Object&)>& outlives);
-  // Has the graph check that the interpreter would have copied too, for each doubtful copy that `can_tell` selects.
-  void confirm_copies(const std::function<bool(const Storage& source, const Storage& copy)>& can_tell);
+  // Has the graph check that the interpreter would have copied too, for each doubtful copy that outlives it.
+  void confirm_copies(const std::function<bool(const Storage&)>& outlives);
   // The latest break that was thrown, and the words for what forbade it, or None.
   const std::optional<Break>& latest_break() const { return latest_break_; }
   const Value& strictness() const { return strictness_; }
@@ -69,8 +69,10 @@ class Trace final : public Journal, public TensorRecorder, public ir::Assumption
     Ref<Storage> source;
     Ref<Storage> copy;
     Condition is_view;
+    Condition has_elements;
   };
 
+  void confirm_copies_before_write(const ir::Buffer& written);
   const Break& note_break(BreakKind kind, std::string_view subject);
   Value identity_of(lang::Object& object);
 
