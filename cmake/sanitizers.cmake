@@ -22,9 +22,12 @@ else()
   message(FATAL_ERROR "WEFT_SANITIZER is '${WEFT_SANITIZER}', but must be address, thread or empty")
 endif()
 
-# Optimizing instrumented code takes longer than running the tests without.
+# Optimizing instrumented code takes long, so it is kept for the interpreter and the kernels, where the tests spend their time.
 foreach(target IN LISTS instrumented)
   target_compile_options(${target} PRIVATE ${sanitizer_options} -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+  if(target MATCHES "lang|runtime")
+    target_compile_options(${target} PRIVATE -O1)
+  endif()
   target_precompile_headers(${target} PRIVATE <algorithm> <array> <functional> <map> <memory> <mutex> <optional> <ranges> <span>
                             <string> <unordered_map> <variant> <vector> <absl/container/inlined_vector.h> <fmt/format.h>)
   target_link_options(${target} INTERFACE ${sanitizer_options})
@@ -44,11 +47,11 @@ file(GLOB wide_sources runtime/kernels/pointwise/libmvec_*.cpp)
 set_source_files_properties(${wide_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 if(WEFT_SANITIZER STREQUAL address)
-  # What the fuzzers explore, which is worth optimizing.
+  # What the fuzzers explore.
   file(GLOB fuzzed CONFIGURE_DEPENDS lang/syntax/*.cpp lang/bytecode/*.cpp lang/modules/json_*.cpp runtime/safetensors/*.cpp
        lang/builtins/text/format.cpp lang/builtins/text/layout.cpp lang/builtins/text/percent.cpp
        lang/builtins/text/templates.cpp)
   list(APPEND fuzzed ${PROJECT_BINARY_DIR}/generated/scanner.cpp)
-  set_property(SOURCE ${fuzzed} APPEND PROPERTY COMPILE_OPTIONS -O1 -fsanitize=fuzzer-no-link)
+  set_property(SOURCE ${fuzzed} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
   set_source_files_properties(${fuzzed} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 endif()

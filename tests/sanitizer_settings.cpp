@@ -10,6 +10,16 @@ const char* __ubsan_default_options() { return "halt_on_error=1:print_stacktrace
 
 const char* __lsan_default_options() { return "print_suppressions=0"; }
 
+// Open MPI and its helpers keep some memory to the end. Their frames cannot be unwound, so `asprintf`, which Weft never calls,
+// stands for those that use it.
+const char* __lsan_default_suppressions() {
+  return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:/openmpi/\nleak:libpmix.so\nleak:libhwloc.so\n"
+         "leak:libevent\nleak:vasprintf\n";
+}
+
+// Keeps Open MPI's plug-ins loaded, so that what they leak has their name on it.
+int dlclose(void* /*library*/) { return 0; }
+
 // Takes the place of `operator new`. A sanitizer's own ends the process where the language would raise MemoryError.
 void* __wrap__Znwm(std::size_t bytes) {
   if (void* memory = operator new(bytes, std::nothrow)) return memory;

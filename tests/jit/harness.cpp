@@ -76,7 +76,8 @@ class Reference {
     for (const Size& size : operand.layout.sizes) view.sizes.push_back(evaluate(size).integer);
     for (const Size& stride : operand.layout.strides) view.strides.push_back(evaluate(stride).integer);
     if (!operand.is_scalar()) {
-      view.data = memory_[operand.buffer]->data() + evaluate(operand.layout.offset).integer * size_of(operand.dtype);
+      Bytes& bytes = *memory_[operand.buffer];
+      view.data = bytes.data() + (bytes.empty() ? 0 : evaluate(operand.layout.offset).integer * size_of(operand.dtype));
       return view;
     }
     view.data = &numbers_.emplace_back();

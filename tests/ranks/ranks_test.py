@@ -12,6 +12,7 @@ import textwrap
 import time
 import unittest
 from pathlib import Path
+from unittest import mock
 
 WEFT = os.path.abspath(sys.argv.pop(1))
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", "--bind-to", "none"]
@@ -185,6 +186,9 @@ class Faults(Job):
         self.ends(1, ".*DistError: rank 1 finished without joining rank 0 in barrier at main.dsl:5:1")
 
     def test_a_rank_that_is_killed(self):
+        # A sanitizer would report the signal as a fault of its own finding.
+        quiet = {name: os.environ.get(name, "") + ":handle_segv=0" for name in ("ASAN_OPTIONS", "TSAN_OPTIONS")}
+        self.enterContext(mock.patch.dict(os.environ, quiet))
         for number in (signal.SIGKILL, signal.SIGSEGV):
             ids = self.start_with_roll_call("while True: dist.all_reduce(x)", ranks=3)
             os.kill(ids[1], number)
