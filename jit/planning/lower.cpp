@@ -36,9 +36,10 @@ class Lowering {
     }
     if (confirmation_.is_outstanding()) confirm();
     builder_.finish();
-    result_.origins.resize(builder_.plan.steps.size());
     std::ranges::reverse(builder_.plan.undos);
     plan_memory(builder_.plan, offers_);
+    // The planner adds a step too.
+    result_.origins.resize(builder_.plan.steps.size());
     result_.plan = std::move(builder_.plan);
     return std::move(result_);
   }
