@@ -54,3 +54,5 @@ foreach(subject IN LISTS subjects)
                                      ${CMAKE_CURRENT_SOURCE_DIR}/${subject})
   endif()
 endforeach()
+# One case bounds its resident memory, which AddressSanitizer's usual 256 MiB of freed blocks would fill.
+set_tests_properties(conformance/parallel PROPERTIES ENVIRONMENT_MODIFICATION ASAN_OPTIONS=string_append::quarantine_size_mb=16)

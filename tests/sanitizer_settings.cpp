@@ -11,10 +11,10 @@ const char* __ubsan_default_options() { return "halt_on_error=1:print_stacktrace
 const char* __lsan_default_options() { return "print_suppressions=0"; }
 
 // Open MPI and its helpers keep some memory to the end. Their frames cannot be unwound, so `asprintf`, which Weft never calls,
-// stands for those that use it.
+// stands for those that use it. The driver's double keeps each thread's stack of contexts, for calls at exit.
 const char* __lsan_default_suppressions() {
   return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:/openmpi/\nleak:libpmix.so\nleak:libhwloc.so\n"
-         "leak:libevent\nleak:vasprintf\n";
+         "leak:libevent\nleak:vasprintf\nleak:cuCtxSetCurrent\n";
 }
 
 // Keeps Open MPI's plug-ins loaded, so that what they leak has their name on it.

@@ -52,6 +52,7 @@ class Saves(ScriptTest):
             self.skipTest("drafts have names on this file system")
         self.assertEqual(self.names_in(), ["model"])
 
+    @unittest.skipIf("WEFT_TEST_SANITIZED" in os.environ, "LeakSanitizer needs /proc")
     def test_drafts_that_need_a_name(self):
         """As on NFS. Here the cause is a private mount over /proc."""
         wrapper = ("unshare", "-rm", "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh")

@@ -138,6 +138,7 @@ class Carrying(GpuJob):
         self.passes(source)
         self.assertGreater(self.counts("graph_launches")[0], 0)
 
+    @unittest.skipIf("WEFT_TEST_SANITIZED" in os.environ, "a built library has no sanitizer's runtime")
     def test_a_built_library_brings_its_kernel_for_max(self):
         entry = "def both(x): return all_reduce(x * 2), all_reduce(x, 'max')\nweft.export(both, (weft.ones(2),))"
         (self.folder / "model.dsl").write_text("import weft\nfrom weft.collectives import all_reduce\n" + entry)
