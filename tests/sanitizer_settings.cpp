@@ -17,6 +17,9 @@ const char* __lsan_default_suppressions() {
          "leak:libevent\nleak:vasprintf\nleak:cuCtxSetCurrent\n";
 }
 
+// Open MPI's transports take their own locks in both orders, which is safe while one thread at a time calls them.
+const char* __tsan_default_suppressions() { return "deadlock:mca_btl_\n"; }
+
 // Keeps Open MPI's plug-ins loaded, so that what they leak has their name on it.
 int dlclose(void* /*library*/) { return 0; }
 

@@ -177,6 +177,7 @@ Verdict MpiCommunicator::fail(int status, bool is_orderly) {
   if (courier_ != nullptr) courier_->close();
   reports.gather([this] { drive(); }, std::min(Clock::now() + kAnswerTime, peers.first_failure()->heard_at + kLastMoments - 1s));
   is_stopping_ = true;
+  if (background_.joinable()) background_.detach();
   return peers.have_all_failed_with(status) ? Verdict::Unanimous : Verdict::Speak;
 }
 

@@ -138,6 +138,7 @@ class Transfers(Job):
             self.start(source.replace("PREPARE", prepare))
             self.assertEqual(self.ends(1, "ValueError: True"), "")
 
+    @unittest.skipIf("WEFT_TEST_SANITIZED" in os.environ, "too slow with a sanitizer")
     @unittest.skipIf(available_gibibytes() < 12, "needs 12 GiB of free memory")
     def test_more_than_2_gibibytes(self):
         self.start("""
